@@ -1,0 +1,20 @@
+"""Show a robot a task once, and it repeats it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .perception.segmenter import Segmenter
+    from .policies.servo.servo import Servo
+
+__version__ = "0.1.0"
+__all__ = ["Segmenter", "Servo"]
+
+# Imported on first use, so that commands which need no torch start at once.
+_MODULES = {"Segmenter": ".perception.segmenter", "Servo": ".policies.servo.servo"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)

@@ -1,0 +1,1 @@
+"""The `showonce …` commands: parse, call, print."""

@@ -1,0 +1,1 @@
+"""Geometry, images, scenes and stored formats. Never imports torch."""

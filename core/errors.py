@@ -1,0 +1,5 @@
+"""The error that commands print as one short message."""
+
+
+class ShowonceError(ValueError):
+    """Bad input or a missing requirement. The message names the file or key, and the fix."""

@@ -1,0 +1,57 @@
+"""Reading, checking and drawing on RGB images."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image as PillowImage
+from PIL import ImageOps
+
+from .arrays import Image, Mask
+from .errors import ShowonceError
+
+MAX_PIXELS = 120_000_000  # above the largest phone photos in common use
+
+
+def read_image(path: str | Path) -> Image:
+    """A picture file as RGB, turned upright by its EXIF orientation."""
+    try:
+        with PillowImage.open(path) as file:
+            if file.width * file.height > MAX_PIXELS:
+                raise ShowonceError(f"{path} has more than {MAX_PIXELS:,} pixels.")
+            upright = ImageOps.exif_transpose(file)
+            if upright.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it
+                upright = PillowImage.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
+            return np.array(upright.convert("RGB"))
+    except (OSError, PillowImage.DecompressionBombError) as error:
+        raise ShowonceError(f"Cannot read the image {path}: {error}") from error
+
+
+def write_image(path: str | Path, image: Image | Mask) -> None:
+    """Saves an image, or a mask as black and white, in the format that the suffix names."""
+    PillowImage.fromarray(image * np.uint8(255) if image.dtype == bool else image).save(path)
+
+
+def check_image(image: object, name: str) -> Image:
+    """`image` as a contiguous array, if it is HxWx3 uint8."""
+    array = np.ascontiguousarray(image)
+    if array.ndim != 3 or array.shape[2] != 3 or array.dtype != np.uint8 or array.size == 0:
+        raise ShowonceError(
+            f"{name} must be an HxWx3 uint8 RGB array, not {array.dtype} of shape {array.shape}."
+        )
+    return array
+
+
+def resize(image: Image, width_px: int, height_px: int) -> Image:
+    """Resizes, averaging when it shrinks so that fine texture does not alias."""
+    method = cv2.INTER_AREA if width_px < image.shape[1] else cv2.INTER_LINEAR
+    return cv2.resize(image, (width_px, height_px), interpolation=method)
+
+
+def overlay_mask(image: Image, mask: Mask, colour: tuple[int, int, int] = (0, 255, 90)) -> Image:
+    """A copy of the image with the mask tinted and outlined."""
+    drawn = image.copy()
+    drawn[mask] = 0.7 * image[mask] + 0.3 * np.array(colour)
+    outlines, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(drawn, outlines, -1, colour, max(1, image.shape[1] // 400))
+    return drawn

@@ -1,0 +1,1 @@
+"""Objects to put in scenes: procedural ones, and meshes from files."""

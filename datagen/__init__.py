@@ -1,0 +1,1 @@
+"""Scene sampling and rendering into shards."""

@@ -1,0 +1,1 @@
+"""The shard reader, and a module per sample type."""

@@ -1,0 +1,1 @@
+"""Assembles and launches runs."""

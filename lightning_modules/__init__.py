@@ -1,0 +1,1 @@
+"""One module per network: loss, optimiser, metrics and logged pictures."""

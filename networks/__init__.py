@@ -1,0 +1,1 @@
+"""Plain networks, their pre- and post-processing, and their weights."""

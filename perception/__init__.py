@@ -1,0 +1,1 @@
+"""Finding and tracking objects in images."""

@@ -1,0 +1,1 @@
+"""Observation in, command out, no I/O."""

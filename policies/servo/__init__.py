@@ -1,0 +1,1 @@
+"""Visual servoing to a demonstrated view."""

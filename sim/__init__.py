@@ -1,0 +1,1 @@
+"""The MuJoCo world, its tasks and its stand-ins for hardware."""

@@ -1,0 +1,1 @@
+"""The trial loop, its statistics and its reports."""
