@@ -1,0 +1,119 @@
+"""The `pairs` sample: a bottleneck view and live views of one scene, with servo labels."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import cv2
+import numpy as np
+
+from .arrays import Array, Image, Mask, Pose
+from .geometry import invert
+from .scene import Rendering, Scene
+from .shards import Sample
+
+KIND = "pairs"
+TARGET_ID = 1  # in `instances`: the object that the bottleneck view is of
+MIN_VISIBLE_PX = 12
+_JPEG_QUALITY = 94
+
+
+@dataclass(frozen=True)
+class ServoError:
+    """How a live view differs from the bottleneck view, in DOME's terms."""
+
+    e_xy_px: tuple[float, float]  # the object's centroid, live minus bottleneck
+    e_s: float  # the object's area, bottleneck over live
+    e_r_rad: float  # the turn about the camera's z axis that reaches the bottleneck
+
+
+@dataclass(frozen=True, eq=False)
+class PairView:
+    image: Image
+    instances: Array  # uint8: 0 for scenery, else the object's number, the same in every view
+    world_T_camera: Pose
+    world_T_objects: list[Pose | None]
+    servo_error: ServoError | None  # None if the target is unseen or lies on another face
+
+    @property
+    def mask(self) -> Mask:
+        return np.asarray(self.instances == TARGET_ID)
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    bottleneck: PairView
+    live: list[PairView]
+    K: Array
+    object_names: list[str]
+
+    @property
+    def views(self) -> list[PairView]:
+        return [self.bottleneck, *self.live]
+
+
+def centroid_px(mask: Mask) -> Array:
+    """(x, y) of a mask that is not empty."""
+    moments = cv2.moments(mask.astype(np.uint8), binaryImage=True)
+    return np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+
+
+def servo_error(bottleneck_mask: Mask, live_mask: Mask, live_T_bottleneck: Pose) -> ServoError:
+    """The labels, given both cameras' poses relative to the object."""
+    e_x, e_y = centroid_px(live_mask) - centroid_px(bottleneck_mask)
+    turn = live_T_bottleneck[:2, :2]
+    e_r_rad = np.arctan2(turn[1, 0] - turn[0, 1], turn[0, 0] + turn[1, 1])
+    e_s = bottleneck_mask.sum() / live_mask.sum()
+    return ServoError((float(e_x), float(e_y)), float(e_s), float(e_r_rad))
+
+
+def _label(scene: Scene, renderings: Sequence[Rendering], index: int) -> ServoError | None:
+    first, view = scene.views[0], scene.views[index]
+    shown, now = first.world_T_models[0], view.world_T_models[0]
+    masks = [renderings[i].instances == TARGET_ID for i in (0, index)]
+    if shown is None or now is None or min(mask.sum() for mask in masks) < MIN_VISIBLE_PX:
+        return None
+    if not np.allclose(shown[2, :3], now[2, :3]):  # another side is up
+        return None
+    live_T_bottleneck = invert(view.world_T_camera) @ now @ invert(shown) @ first.world_T_camera
+    return servo_error(masks[0], masks[1], live_T_bottleneck)
+
+
+def encode_pairs(scene: Scene, renderings: Sequence[Rendering]) -> Sample:
+    """The stored form of a scene whose first view is the bottleneck of its first object."""
+    sample, views = {}, []
+    for index, (view, rendering) in enumerate(zip(scene.views, renderings, strict=True)):
+        bgr = cv2.cvtColor(rendering.image, cv2.COLOR_RGB2BGR)
+        _, jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+        sample[f"image{index}.jpg"] = jpeg.tobytes()
+        sample[f"instances{index}.png"] = cv2.imencode(".png", rendering.instances)[1].tobytes()
+        error, poses = _label(scene, renderings, index), view.world_T_models[: scene.object_count]
+        views.append(
+            {
+                "world_T_camera": view.world_T_camera.tolist(),
+                "world_T_objects": [None if pose is None else pose.tolist() for pose in poses],
+                "servo_error": None if error is None else asdict(error),
+            }
+        )
+    names = [model.name for model in scene.models[: scene.object_count]]
+    labels = {"K": scene.K.tolist(), "object_names": names, "views": views}
+    return sample | {"json": json.dumps(labels).encode()}
+
+
+def decode_pairs(sample: Sample) -> Pairs:
+    def picture(name: str, flag: int) -> Array:
+        return np.asarray(cv2.imdecode(np.frombuffer(sample[name], np.uint8), flag))
+
+    labels, views = json.loads(sample["json"]), []
+    for index, view in enumerate(labels["views"]):
+        error = view["servo_error"]
+        views.append(
+            PairView(
+                cv2.cvtColor(picture(f"image{index}.jpg", cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB),
+                picture(f"instances{index}.png", cv2.IMREAD_GRAYSCALE),
+                np.array(view["world_T_camera"]),
+                [None if pose is None else np.array(pose) for pose in view["world_T_objects"]],
+                error and ServoError(tuple(error["e_xy_px"]), error["e_s"], error["e_r_rad"]),
+            )
+        )
+    return Pairs(views[0], views[1:], np.array(labels["K"]), labels["object_names"])
