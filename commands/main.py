@@ -1,0 +1,47 @@
+"""The `showonce` command. A subcommand is imported only when it is run."""
+
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+
+from ..core.errors import ShowonceError
+from ..core.provenance import code_version
+
+COMMANDS = {
+    "generate": (".generate", "render a data set"),
+    "inspect": (".inspect", "count and verify a data set, and draw a contact sheet"),
+    "segment": (".segment", "find the object of one photo in another"),
+    "train": ("..train", "train a network on a data set"),
+    "evaluate": ("..evaluate", "run trials of a policy, or score weights on a data set"),
+}
+
+
+def run(command: Callable[[Sequence[str]], None]) -> int:
+    """Runs a command on the process's arguments, and returns the exit code."""
+    try:
+        command(sys.argv[1:])
+    except (ShowonceError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def dispatch(argv: Sequence[str]) -> None:
+    name = argv[0] if argv else "--help"
+    if name in ("-h", "--help"):
+        print("Usage: showonce COMMAND [key=value …] [config=FILE] [--help]\n")
+        for command, (_, summary) in COMMANDS.items():
+            print(f"  {command:<10} {summary}")
+    elif name == "--version":
+        print(code_version())
+    elif name in COMMANDS:
+        import_module(COMMANDS[name][0], __package__).main(argv[1:])
+    else:
+        raise ShowonceError(f"There is no command {name}. Choose from {', '.join(COMMANDS)}.")
+
+
+def main() -> int:
+    return run(dispatch)

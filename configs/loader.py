@@ -1,0 +1,180 @@
+"""Builds a settings dataclass from presets, YAML files and the command line."""
+
+import difflib
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+
+import yaml
+from omegaconf import DictConfig, OmegaConf, read_write
+from omegaconf.errors import OmegaConfBaseException
+
+from ..core.errors import ShowonceError
+
+T = TypeVar("T")
+
+CONFIGS = Path(__file__).parent
+MAX_FILE_BYTES = 1_000_000
+_HELP = {"-h", "--help"}
+
+
+def load_settings(schema: type[T], argv: Sequence[str], presets: Sequence[Path] = ()) -> T:
+    """The schema's defaults, overridden by `presets`, then `config=FILE`, then `key=value`."""
+    config = OmegaConf.structured(schema)
+    for key, value, source in _assignments(argv, presets):
+        try:
+            _assign(config, schema, key, value)
+        except ShowonceError as error:
+            raise ShowonceError(f"{source}: {error}" if source else str(error)) from error
+    if wants_help(argv):
+        print("Settings, as key=value or in config=FILE:", *_describe(schema, config), sep="\n")
+        raise SystemExit(0)
+    if missing := sorted(OmegaConf.missing_keys(config)):
+        raise ShowonceError(f"Give {' and '.join(f'{key}=…' for key in missing)} (see --help).")
+    return cast(T, OmegaConf.to_object(config))
+
+
+def peek(argv: Sequence[str], key: str) -> str | None:
+    """One setting, ahead of the rest, for a command whose schema or presets depend on it."""
+    values = [value for name, value, _ in _assignments(argv, ()) if name == key]
+    return None if not values or _is_null(values[-1]) else str(values[-1])
+
+
+def wants_help(argv: Sequence[str]) -> bool:
+    return not _HELP.isdisjoint(argv)
+
+
+def check_choice(key: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise ShowonceError(f"{key}={value} is not one of {', '.join(choices)}.")
+
+
+def _assignments(
+    argv: Sequence[str], presets: Sequence[Path]
+) -> Iterator[tuple[str, object, Path | None]]:
+    """(dotted key, value, the file that it came from), weakest first."""
+    typed = []
+    for argument in argv:
+        key, equals, text = argument.removeprefix("--").partition("=")
+        if key and equals:
+            typed.append((key, text))
+        elif argument not in _HELP:
+            raise ShowonceError(f"Expected key=value, not {argument!r} (see --help).")
+    for path in [*presets, *(_find_file(text) for key, text in typed if key == "config")]:
+        yield from ((key, value, path) for key, value in _flatten(_read_yaml(path)))
+    yield from ((key, text, None) for key, text in typed if key != "config")
+
+
+def _find_file(name: str) -> Path:
+    """The user's file, or a shipped one, so that `config=configs/…` works in any folder."""
+    for path in (Path(name).expanduser(), CONFIGS.parent / name):
+        if path.is_file():
+            return path
+    raise ShowonceError(f"config={name} is not a file.")
+
+
+def _read_yaml(path: Path) -> dict[Any, Any]:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ShowonceError(f"{path} is over {MAX_FILE_BYTES:,} bytes, too large for settings.")
+    try:
+        with path.open("rb") as file:
+            content = OmegaConf.to_container(OmegaConf.load(file), resolve=True)
+    except (OSError, yaml.YAMLError, OmegaConfBaseException) as error:
+        raise ShowonceError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
+    if not isinstance(content, dict):
+        raise ShowonceError(f"{path} must hold `key: value` lines, not a list.")
+    return content
+
+
+def _flatten(tree: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _leaf_types(schema: Any, prefix: str = "") -> dict[str, Any]:
+    """The annotation of every setting, by dotted key."""
+    hints, leaves = get_type_hints(schema), {}
+    for name in (field.name for field in fields(schema)):
+        if is_dataclass(hints[name]):
+            leaves |= _leaf_types(hints[name], f"{prefix}{name}.")
+        else:
+            leaves[prefix + name] = hints[name]
+    return leaves
+
+
+def _assign(config: DictConfig, schema: type, key: str, value: object) -> None:
+    leaves = _leaf_types(schema)
+    if key not in leaves:
+        if value is None and any(name.startswith(f"{key}.") for name in leaves):
+            return  # a section of a file whose lines are all commented out
+        raise ShowonceError(f"There is no setting {key}. {_suggestion(key, list(leaves))}")
+    group, _, name = key.rpartition(".")
+    try:
+        with read_write(OmegaConf.select(config, group)) as section:  # it may be frozen
+            OmegaConf.update(section, name, _coerce(value, leaves[key]), merge=False)
+    except (OmegaConfBaseException, ShowonceError) as error:
+        reason = str(error).splitlines()[0].rstrip(".")
+        raise ShowonceError(f"{key}={value} is not valid: {reason}.") from error
+
+
+def _suggestion(key: str, valid: list[str]) -> str:
+    if inside := [name for name in valid if name.startswith(f"{key}.")]:
+        return f"It is a group: set one of {', '.join(inside)}."
+
+    def likeness(name: str) -> float:  # users also leave out the group, or name the wrong one
+        pairs = ((key, name), (key.rpartition(".")[2], name.rpartition(".")[2]))
+        return sum(difflib.SequenceMatcher(None, a.lower(), b).ratio() for a, b in pairs)
+
+    return f"The nearest is {max(valid, key=likeness)} (see --help)."
+
+
+def _is_null(value: object) -> bool:
+    return value in (None, "null", "None")  # a W&B agent spells it the last way
+
+
+def _coerce(value: object, annotation: Any) -> object:
+    """Readies a value for OmegaConf, which converts text to the annotated type.
+
+    Typed text is never read as YAML, so `out=007` and `out=a: b` name those very folders.
+    """
+    is_union = get_origin(annotation) in (Union, UnionType)
+    options = get_args(annotation) if is_union else (annotation,)
+    if NoneType in options and _is_null(value):
+        return None
+    for option in options:
+        if get_origin(option) in (list, tuple):
+            return [_coerce(item, get_args(option)[0]) for item in _items(value)]
+    if not isinstance(value, str):
+        return str(value) if Path in options and isinstance(value, int) else value
+    if not value and Path in options:
+        raise ShowonceError("the path is empty")
+    text = str(Path(value).expanduser()) if Path in options and value[:2] == "~/" else value
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)  # or OmegaConf would interpolate it
+
+
+def _items(value: object) -> list[Any]:
+    """A list, given as one, as `a,b` or `[a,b]`, or as a lone item."""
+    if not isinstance(value, str):
+        return list(value) if isinstance(value, list | tuple) else [value]
+    inside = value[1:-1] if value[:1] + value[-1:] in ("[]", "()") else value
+    return [item.strip(" '\"") for item in inside.split(",") if item.strip()]
+
+
+def _describe(schema: Any, config: DictConfig, prefix: str = "") -> Iterator[str]:
+    """A line per setting: its present value, and the comment beside its field."""
+    source = "".join(inspect.getsource(base) for base in schema.__mro__ if is_dataclass(base))
+    comments = dict(re.findall(r"^    (\w+):.*  # (.*)$", source, re.MULTILINE))
+    hints = get_type_hints(schema)
+    for name in (field.name for field in fields(schema)):
+        if is_dataclass(hints[name]):
+            yield from _describe(hints[name], config[name], f"{prefix}{name}.")
+        else:
+            value = "(required)" if OmegaConf.is_missing(config, name) else config[name]
+            yield f"  {f'{prefix}{name}={value}':<40} {comments.get(name, '')}".rstrip()
