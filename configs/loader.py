@@ -4,10 +4,11 @@ import difflib
 import inspect
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from typing import Any, TypeAlias, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import yaml
 from omegaconf import DictConfig, OmegaConf, read_write
@@ -16,13 +17,14 @@ from omegaconf.errors import OmegaConfBaseException
 from ..core.errors import ShowonceError
 
 T = TypeVar("T")
+Preset: TypeAlias = Path | dict[str, Any]  # a YAML file, or what one would hold
 
 CONFIGS = Path(__file__).parent
 MAX_FILE_BYTES = 1_000_000
 _HELP = {"-h", "--help"}
 
 
-def load_settings(schema: type[T], argv: Sequence[str], presets: Sequence[Path] = ()) -> T:
+def load_settings(schema: type[T], argv: Sequence[str], presets: Sequence[Preset] = ()) -> T:
     """The schema's defaults, overridden by `presets`, then `config=FILE`, then `key=value`."""
     config = OmegaConf.structured(schema)
     for key, value, source in _assignments(argv, presets):
@@ -53,8 +55,14 @@ def check_choice(key: str, value: object, choices: Sequence[str]) -> None:
         raise ShowonceError(f"{key}={value} is not one of {', '.join(choices)}.")
 
 
+def check_range(key: str, value: float | None, low: float, high: float) -> None:
+    """Passes None, which leaves a setting to its default."""
+    if value is not None and not low <= value <= high:
+        raise ShowonceError(f"{key}={value} must be between {low} and {high}.")
+
+
 def _assignments(
-    argv: Sequence[str], presets: Sequence[Path]
+    argv: Sequence[str], presets: Sequence[Preset]
 ) -> Iterator[tuple[str, object, Path | None]]:
     """(dotted key, value, the file that it came from), weakest first."""
     typed = []
@@ -64,8 +72,9 @@ def _assignments(
             typed.append((key, text))
         elif argument not in _HELP:
             raise ShowonceError(f"Expected key=value, not {argument!r} (see --help).")
-    for path in [*presets, *(_find_file(text) for key, text in typed if key == "config")]:
-        yield from ((key, value, path) for key, value in _flatten(_read_yaml(path)))
+    for preset in [*presets, *(_find_file(text) for key, text in typed if key == "config")]:
+        tree, path = (_read_yaml(preset), preset) if isinstance(preset, Path) else (preset, None)
+        yield from ((key, value, path) for key, value in _flatten(tree))
     yield from ((key, text, None) for key, text in typed if key != "config")
 
 
@@ -169,7 +178,10 @@ def _items(value: object) -> list[Any]:
 
 def _describe(schema: Any, config: DictConfig, prefix: str = "") -> Iterator[str]:
     """A line per setting: its present value, and the comment beside its field."""
-    source = "".join(inspect.getsource(base) for base in schema.__mro__ if is_dataclass(base))
+    source = ""
+    for base in filter(is_dataclass, schema.__mro__):
+        with suppress(OSError):  # a class made at run time has no source
+            source += inspect.getsource(base)
     comments = dict(re.findall(r"^    (\w+):.*  # (.*)$", source, re.MULTILINE))
     hints = get_type_hints(schema)
     for name in (field.name for field in fields(schema)):

@@ -1,0 +1,29 @@
+# Blender's `bpy` wheel exists for Python 3.11 only.
+PYTHON ?= python3.11
+BIN := .venv/bin
+
+.PHONY: setup install demo test check
+
+setup:
+	@[ .venv/ready -nt pyproject.toml ] || $(MAKE) --no-print-directory install
+
+install:
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv || { \
+	  echo "error: cannot make .venv with $(PYTHON). Install Python 3.11 with its venv module," \
+	       "or give PYTHON=/path/to/python3.11." >&2; exit 2; }
+	$(BIN)/python -m pip install --editable ".[datagen,dev]"
+	touch .venv/ready
+
+demo: setup
+	$(BIN)/python evaluate.py config=configs/evaluate/demo.yaml out=runs/demo-$$(date +%Y%m%d-%H%M%S)
+
+test: setup
+	$(BIN)/python -m pytest
+
+# Static tools take a package's name from its folder, so they see the root through a link.
+check: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .venv/typing && ln -sfn ../.. .venv/typing/showonce
+	cd .venv/typing && ../bin/mypy --config-file ../../pyproject.toml -p showonce
+	cd .venv/typing && ../bin/lint-imports --config ../../pyproject.toml

@@ -1,0 +1,65 @@
+"""The recipe beside a weights file: how it was made, in a form that is fit to publish."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..core.files import write_atomically
+from ..core.provenance import code_version, file_sha256
+from ..core.shards import Manifest
+from ..networks.weights import weights_file
+from .tracking import plain
+from .train_settings import TrainSettings
+
+FORMAT_VERSION = 1
+RECIPE_NAME = "recipe.yaml"
+
+
+def _without_paths(value: Any) -> Any:
+    """Keeps only the last part of a path that leaves the working folder."""
+    if isinstance(value, dict):
+        return {key: _without_paths(item) for key, item in value.items()}
+    if isinstance(value, str) and value.startswith(("/", "~", "../")):
+        return Path(value).name
+    return value
+
+
+def _command(argv: Sequence[str]) -> str:
+    pairs = (argument.partition("=") for argument in argv)
+    return shlex.join(["showonce", "train", *(f"{k}={_without_paths(v)}" for k, _, v in pairs)])
+
+
+def start_recipe(
+    settings: TrainSettings, manifest: Manifest, argv: Sequence[str]
+) -> dict[str, Any]:
+    """All of the recipe but the result. A resumed run adds its command to the earlier ones."""
+    path = settings.out / RECIPE_NAME
+    earlier = yaml.safe_load(path.read_bytes()) if path.exists() else {}
+    initial = earlier.get("initial_weights_sha256")
+    if settings.weights and not initial:
+        initial = file_sha256(weights_file(settings.weights, settings.model))
+    scenes = {s: sum(shard.samples for shard in manifest.split(s)) for s in ("train", "val")}
+    return {
+        "format_version": FORMAT_VERSION,
+        "commands": [*earlier.get("commands", []), _command(argv)],
+        "code_version": code_version(),
+        "hardware": {
+            "device": settings.trainer.device,
+            "precision": settings.trainer.chosen_precision,
+        },
+        "initial_weights_sha256": initial,
+        "settings": _without_paths(plain(asdict(settings))),
+        "data": {"samples": scenes, "settings": _without_paths(manifest.settings)},
+    }
+
+
+def write_recipe(
+    recipe: dict[str, Any], weights: Path, step: int, metrics: dict[str, float]
+) -> None:
+    result = {"weights_sha256": file_sha256(weights), "step": step, "metrics": metrics}
+    text = yaml.safe_dump(recipe | result, sort_keys=False, width=100)
+    write_atomically(weights.with_name(RECIPE_NAME), text.encode())
