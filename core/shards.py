@@ -90,7 +90,9 @@ def read_verified(folder: Path, shard: Shard) -> bytes:
         raise ShowonceError(f"{path} is missing. {advice}")
     data = path.read_bytes()
     if len(data) < shard.size_bytes:
-        raise ShowonceError(f"{path} is truncated: {len(data)} of {shard.size_bytes} bytes. {advice}")
+        raise ShowonceError(
+            f"{path} is truncated: {len(data)} of {shard.size_bytes} bytes. {advice}"
+        )
     if hashlib.sha256(data).hexdigest() != shard.sha256:
         raise ShowonceError(f"{path} is damaged: its checksum is not the manifest's. {advice}")
     return data

@@ -33,7 +33,9 @@ def _can(rng: Generator) -> list[Part]:
     outline = circle(radius) if rng.random() < 0.7 else oblong
     lid = [(0.93, height), (0.92, height - 0.003), (0, height - 0.003)]
     profile = [(0, 0), (1, 0), (1, height), *lid]
-    return loft(outline, profile, printed(rng)[0], metal(rng) if rng.random() < 0.7 else plastic(rng))
+    return loft(
+        outline, profile, printed(rng)[0], metal(rng) if rng.random() < 0.7 else plastic(rng)
+    )
 
 
 def _cup(rng: Generator) -> list[Part]:
@@ -180,7 +182,9 @@ def _bent(rng: Generator) -> list[Part]:
     along, bend_rad = np.linspace(-1, 1, 20), rng.uniform(0.2, 1.5)
     arc = np.column_stack([np.sin(along * bend_rad), np.cos(along * bend_rad)])
     radii = rng.uniform(0.005, 0.02) * (1 - np.abs(along) ** rng.uniform(2, 8)) ** 0.7
-    return tube(arc * rng.uniform(0.05, 0.1) / bend_rad, radii, unprinted(rng), int(rng.integers(5, 12)))
+    return tube(
+        arc * rng.uniform(0.05, 0.1) / bend_rad, radii, unprinted(rng), int(rng.integers(5, 12))
+    )
 
 
 def _toy(rng: Generator) -> list[Part]:

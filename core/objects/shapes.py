@@ -48,7 +48,9 @@ def _sheet(points_m: Array, material: Material, uv: Array | None = None) -> Part
     """A surface through a (rows, columns, 3) grid."""
     rows, columns = points_m.shape[:2]
     index = np.arange(rows * columns).reshape(rows, columns)
-    a, b, c, d = (q.ravel() for q in (index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]))
+    a, b, c, d = (
+        q.ravel() for q in (index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1])
+    )
     faces = np.concatenate([np.stack([a, b, c], axis=1), np.stack([a, c, d], axis=1)])
     vertices_m = points_m.reshape(-1, 3)
     edges = vertices_m[faces[:, 1:]] - vertices_m[faces[:, :1]]
@@ -71,7 +73,9 @@ def merge(parts: Sequence[Part]) -> list[Part]:
     return merged
 
 
-def loft(outline: Array, profile: ArrayLike, side: Material, cap: Material | None = None) -> list[Part]:
+def loft(
+    outline: Array, profile: ArrayLike, side: Material, cap: Material | None = None
+) -> list[Part]:
     """Sweeps an outline along z. `profile` lists (scale, z) from the bottom outwards and up.
 
     Stretches that are nearly level get the `cap` material, with its texture laid flat.

@@ -67,7 +67,9 @@ def _surface_colour(rng: np.random.Generator) -> Colour:
 
 
 def random_wood(rng: np.random.Generator) -> Image:
-    light = colorsys.hsv_to_rgb(rng.uniform(0.04, 0.11), rng.uniform(0.2, 0.7), rng.uniform(0.3, 0.95))
+    light = colorsys.hsv_to_rgb(
+        rng.uniform(0.04, 0.11), rng.uniform(0.2, 0.7), rng.uniform(0.3, 0.95)
+    )
     rings = np.sin(_noise(rng, 1, int(rng.integers(2, 6)), 3) * rng.uniform(3, 14))
     grain = 0.5 + 0.25 * rings + 0.15 * _noise(rng, 3, 64, 2)
     return _blend(light, _darker(light, rng.uniform(0.5, 0.85)), grain)
@@ -107,8 +109,8 @@ def _plain(rng: np.random.Generator) -> Image:
 def random_surface(rng: np.random.Generator) -> Image:
     """A table top, floor or wall."""
     makers: tuple[Callable[[np.random.Generator], Image], ...]
-    makers = (_plain, random_wood, random_mottle, _tiles, _cloth)
-    return makers[rng.choice(len(makers), p=[0.28, 0.22, 0.22, 0.16, 0.12])](rng)
+    makers = (_plain, random_wood, random_mottle, _tiles, _cloth, random_print)
+    return makers[rng.choice(len(makers), p=[0.26, 0.21, 0.21, 0.16, 0.12, 0.04])](rng)
 
 
 def random_palette(rng: np.random.Generator) -> list[tuple[int, ...]]:
@@ -142,7 +144,10 @@ def random_print(rng: np.random.Generator, palette: list[tuple[int, ...]] | None
         else:
             bars = image[y : y + 40, x : x + 70]
             bars[:] = np.where(rng.random(35) < 0.5, 20, 245).repeat(2)[: bars.shape[1], None]
-    for scale in (*rng.uniform(1.2, 3, rng.integers(1, 3)), *rng.uniform(0.4, 0.9, rng.integers(7))):
+    for scale in (
+        *rng.uniform(1.2, 3, rng.integers(1, 3)),
+        *rng.uniform(0.4, 0.9, rng.integers(7)),
+    ):
         word = "".join(rng.choice(list(string.ascii_letters), int(4 + 6 / scale)))
         origin = (int(rng.integers(5, 70)), int(rng.integers(30, SIZE_PX - 5)))
         font, weight = _FONTS[rng.integers(len(_FONTS))], 1 + int(scale * rng.uniform(1, 3))

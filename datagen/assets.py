@@ -1,0 +1,95 @@
+"""Where a scene's objects and surfaces come from: procedural by default, or the user's folders."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from ..core.arrays import Image
+from ..core.errors import ShowonceError
+from ..core.images import read_image, resize
+from ..core.objects.materials import any_material
+from ..core.objects.meshes import find_meshes, load_mesh
+from ..core.objects.procedural import random_object
+from ..core.objects.textures import random_surface
+from ..core.scene import Material, Model
+from .settings import GenerateSettings, Randomisation
+
+_PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
+_load_mesh = lru_cache(maxsize=256)(load_mesh)
+
+
+@lru_cache(maxsize=256)
+def _load_photo(path: Path) -> Image:
+    return resize(read_image(path), 512, 512)
+
+
+def repainted(model: Model, materials: list[Material]) -> Model:
+    """The same shape, with the materials used in turn."""
+    parts = (replace(p, material=materials[i % len(materials)]) for i, p in enumerate(model.parts))
+    return replace(model, parts=tuple(parts))
+
+
+@dataclass(frozen=True)
+class Assets:
+    """The objects and surfaces of one split."""
+
+    meshes: tuple[Path, ...] = ()
+    photos: tuple[Path, ...] = ()
+
+    def surface(self, rng: Generator) -> Image:
+        if self.photos and rng.random() < 0.3:
+            photo = _load_photo(self.photos[rng.integers(len(self.photos))])
+            tint = rng.uniform(0.4, 1.2) * rng.uniform(0.85, 1.15, 3)
+            return np.asarray((photo * tint).clip(0, 255).astype(np.uint8))
+        return random_surface(rng)
+
+    def objects(self, rng: Generator, count: int) -> list[Model]:
+        """Up to `count` different objects."""
+        if not self.meshes:
+            return [random_object(rng) for _ in range(count)]
+        chosen = rng.choice(len(self.meshes), min(count, len(self.meshes)), replace=False)
+        return [self._dressed(_load_mesh(self.meshes[index]), rng) for index in chosen]
+
+    def _dressed(self, model: Model, rng: Generator) -> Model:
+        """Half of the textured meshes keep their look, and the rest get a random one."""
+        if any(part.material.texture is not None for part in model.parts) and rng.random() < 0.5:
+            return model
+        material = Material(texture=self.surface(rng)) if rng.random() < 0.2 else any_material(rng)
+        return repainted(model, [material])
+
+
+def restricted(model: Model, randomise: Randomisation) -> Model:
+    """The model without the kinds of variety that are switched off."""
+
+    def restrict(material: Material) -> Material:
+        if material.texture is not None and not randomise.textures:
+            red, green, blue = material.texture.mean(axis=(0, 1)) / 255
+            material = replace(material, texture=None, colour=(red, green, blue))
+        if not randomise.colours:
+            material = replace(material, colour=Material.colour)
+        if not randomise.materials:
+            material = replace(material, roughness=Material.roughness, metallic=0.0)
+        return material
+
+    return repainted(model, [restrict(part.material) for part in model.parts])
+
+
+def assets_by_split(settings: GenerateSettings) -> dict[str, Assets]:
+    """No mesh is in both splits. Procedural objects are never repeated, so they need no list."""
+    photos: tuple[Path, ...] = ()
+    if settings.textures is not None:
+        files = sorted(settings.textures.rglob("[!.]*"))
+        photos = tuple(path for path in files if path.suffix.lower() in _PHOTO_SUFFIXES)
+        if not photos:
+            raise ShowonceError(f"textures={settings.textures} holds no pictures.")
+    if settings.meshes is None:
+        return {"train": Assets((), photos), "val": Assets((), photos)}
+    found = find_meshes(settings.meshes)
+    if len(found) < 2:
+        raise ShowonceError(f"meshes={settings.meshes} needs two meshes or more, one per split.")
+    meshes = tuple(found[i] for i in np.random.default_rng(settings.seed).permutation(len(found)))
+    held_out = max(1, round(settings.val_fraction * len(meshes)))
+    return {"train": Assets(meshes[held_out:], photos), "val": Assets(meshes[:held_out], photos)}

@@ -1,0 +1,75 @@
+"""Makes renders look as real cameras would show them."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..core.arrays import Array, Image
+from ..core.pairs import PairView
+
+_GAMMA = 2.2
+_TO_LINEAR = (np.arange(256, dtype=np.float32) / 255) ** _GAMMA
+
+
+def _saturation_matrix(saturation: float) -> Array:
+    return saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.55, 0.15])
+
+
+def recoloured(views: list[PairView], rng: Generator) -> list[PairView]:
+    """The views of one scene with other hues, the same in each: new objects for free."""
+    mixing = _saturation_matrix(rng.uniform(0.6, 1.1)) @ np.eye(3)[rng.permutation(3)]
+    return [replace(view, image=cv2.transform(view.image, mixing)) for view in views]
+
+
+def _smooth_field(rng: Generator, shape: tuple[int, ...], spread: float) -> Array:
+    coarse = np.exp(rng.normal(0, spread, (3, 4))).astype(np.float32)
+    return cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC).clip(0.1)
+
+
+def photographed(image: Image, instances: Array, rng: Generator, dark_table: bool = False) -> Image:
+    """Adds uneven light, exposure, white balance, tone, blur, noise and compression.
+
+    On a dark table a camera's automatic exposure burns out the objects.
+    """
+    gain = _smooth_field(rng, image.shape, rng.uniform(0, 0.35))
+    if dark_table:
+        on_object = cv2.GaussianBlur((instances > 0).astype(np.float32), (3, 3), 0.6)
+        gain *= rng.uniform(0.08, 0.4) * (1 - on_object) + on_object
+    stops = rng.uniform(0, 3) if dark_table else rng.normal(0.3, 0.6)
+    balance = np.diag(2**stops * np.exp(rng.normal(0, 0.06, 3)))
+    light = cv2.transform(cv2.LUT(image, _TO_LINEAR) * gain[..., None], balance)
+    toned = cv2.pow(light.clip(1e-5, 1), rng.uniform(0.85, 1.3) / _GAMMA)
+    toned = cv2.transform(toned, 255 * _saturation_matrix(rng.uniform(0.75, 1.25)))
+    blurred = cv2.GaussianBlur(toned, (0, 0), rng.uniform(0.4, 1.1))
+    toned = cv2.addWeighted(blurred, (blur := rng.uniform(-1.2, 1)), toned, 1 - blur, 0)
+    toned += rng.standard_normal(image.shape, np.float32) * np.float32(rng.uniform(0, 6))
+    photo = toned.clip(0, 255).astype(np.uint8)
+    if rng.random() < 0.3:
+        _, jpeg = cv2.imencode(".jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))])
+        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+    return np.asarray(photo)
+
+
+def warped(view: PairView, warp: Array, size_px: tuple[int, int], border: int) -> PairView:
+    """The view's image and instances under a 2x3 warp. Its poses and labels no longer apply."""
+    image = cv2.warpAffine(view.image, warp, size_px, borderMode=border)
+    instances = cv2.warpAffine(
+        view.instances, warp, size_px, flags=cv2.INTER_NEAREST, borderMode=border
+    )
+    return replace(view, image=image, instances=instances)
+
+
+def similarity(source_px: Array, destination_px: Array, turn_rad: float, scale: float) -> Array:
+    """The 2x3 warp that turns clockwise and scales about one point, and moves it to another."""
+    warp = cv2.getRotationMatrix2D(source_px.tolist(), -np.degrees(turn_rad), scale)
+    warp[:, 2] += destination_px - source_px
+    return np.asarray(warp)
+
+
+def roughened(mask: Array, rng: Generator) -> Array:
+    """A mask with the small errors of a predicted one."""
+    soft = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), rng.uniform(0.5, 1.3))
+    rough = soft > rng.uniform(0.3, 0.6)
+    return rough if rough.any() else mask

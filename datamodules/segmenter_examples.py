@@ -1,0 +1,113 @@
+"""Turns `pairs` samples into the segmenter's examples. Any object of a scene can be the target."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..core.arrays import Array
+from ..core.images import resize
+from ..core.pairs import TARGET_ID, PairView, centroid_px, decode_pairs
+from ..core.shards import Sample
+from ..networks.segmenter import SegmenterSettings, reference_input
+from .augment import photographed, recoloured, roughened, similarity, warped
+
+DARK_TABLE_CHANCE = 0.3
+_NO_TARGET = 255
+_PASTED_ID = 254
+_MIN_REFERENCE_PX = 60
+
+
+def pick_object(view: PairView, rng: Generator) -> int | None:
+    """An object that the view shows well enough to be a reference; large ones are likelier."""
+    areas = np.bincount(view.instances.ravel())
+    weights = np.sqrt(areas) * (areas >= _MIN_REFERENCE_PX)
+    weights[0] = 0
+    rim = np.concatenate([view.instances[[0, -1]].ravel(), view.instances[:, [0, -1]].ravel()])
+    weights[rim] *= 0.1
+    return int(rng.choice(len(areas), p=weights / weights.sum())) if weights.any() else None
+
+
+def _with_neighbour(view: PairView, donor: PairView, target: int, rng: Generator) -> PairView:
+    """Pastes an object against another. Renders have few that touch, and real tables many."""
+    host, pasted = pick_object(view, rng), pick_object(donor, rng)
+    if host is None or pasted is None or pasted == target:
+        return view
+    masks = (view.instances == host, donor.instances == pasted)
+    size_px, other_px = (np.sqrt(mask.sum()) for mask in masks)
+    scale, direction_rad = min(1.3, rng.uniform(0.6, 1.4) * size_px / other_px), rng.uniform(0, 7)
+    offset_px = rng.uniform(0.35, 0.6) * (size_px + scale * other_px)
+    spot_px = centroid_px(masks[0]) + offset_px * np.array(
+        [np.cos(direction_rad), np.sin(direction_rad)]
+    )
+    warp = similarity(centroid_px(masks[1]), spot_px, rng.uniform(0, 7), scale)
+    height_px, width_px = view.instances.shape
+    moved = warped(donor, warp, (width_px, height_px), cv2.BORDER_CONSTANT)
+    covered = (moved.instances == pasted) & ((view.instances == 0) | (rng.random() < 0.5))
+    alpha = cv2.GaussianBlur(covered.astype(np.float32), (3, 3), 0.5)
+    image = cv2.blendLinear(moved.image, view.image, alpha, 1 - alpha)
+    return replace(
+        view, image=image, instances=np.where(covered, np.uint8(_PASTED_ID), view.instances)
+    )
+
+
+def _labels(instances: Array, target: int) -> Array:
+    """(3, H, W) bool, in the order of the network's outputs."""
+    around = np.ones((3, 3), np.uint8)
+    highest = cv2.dilate(instances, around)
+    lowest = cv2.erode(np.where(instances == 0, np.uint8(255), instances), around)
+    return np.stack([instances == target, instances > 0, highest > lowest])
+
+
+@dataclass(frozen=True)
+class SegmenterExamples:
+    network: SegmenterSettings
+    count: int
+    size_px: tuple[int, int]  # width, height
+    zoom: tuple[float, float]  # relative to a window that just fits in the render
+
+    def __call__(self, sample: Sample, rng: Generator, training: bool) -> list[dict[str, Array]]:
+        views = decode_pairs(sample).views
+        if training and rng.random() < 0.6:
+            views = recoloured(views, rng)
+        order = np.resize(rng.permutation(len(views)), self.count)
+        return [self._example(views, int(live), rng, training) for live in order]
+
+    def _reference(self, views: list[PairView], live: int, rng: Generator) -> tuple[PairView, int]:
+        if rng.random() < 0.1:  # as when the reference's own mask is sought
+            return views[0], _NO_TARGET
+        if not self.network.crop_reference:
+            return views[0], TARGET_ID
+        view = views[rng.choice([index for index in range(len(views)) if index != live])]
+        return view, pick_object(view, rng) or _NO_TARGET
+
+    def _window(self, view: PairView, rng: Generator) -> PairView:
+        size_px, source_px = np.array(self.size_px), np.array(view.instances.shape[::-1])
+        scale = (size_px / source_px).max() * np.exp(rng.uniform(*np.log(self.zoom)))
+        slack_px = np.abs(source_px - size_px / scale) / 2
+        centre_px = (source_px - 1) / 2 + rng.uniform(-slack_px, slack_px)
+        warp = similarity(centre_px, (size_px - 1) / 2, rng.integers(2) * np.pi, scale)
+        return warped(view, warp, self.size_px, cv2.BORDER_REFLECT_101)
+
+    def _example(
+        self, views: list[PairView], live: int, rng: Generator, training: bool
+    ) -> dict[str, Array]:
+        (shown, target), view = self._reference(views, live, rng), views[live]
+        mask = shown.instances == target
+        if training:
+            if rng.random() < 0.4:
+                view = _with_neighbour(view, views[live - 1], target, rng)
+            view, dark = self._window(view, rng), rng.random() < DARK_TABLE_CHANCE
+            image, instances = photographed(view.image, view.instances, rng, dark), view.instances
+            photo = photographed(shown.image, shown.instances, rng, dark)
+            reference = reference_input(
+                self.network, photo, roughened(mask, rng), rng.uniform(0, 7)
+            )
+        else:
+            image = resize(view.image, *self.size_px)
+            instances = cv2.resize(
+                view.instances, self.size_px, interpolation=cv2.INTER_NEAREST_EXACT
+            )
+            reference = reference_input(self.network, shown.image, mask)
+        return {"live": image, "reference": reference, "labels": _labels(instances, target)}

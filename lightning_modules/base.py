@@ -1,0 +1,48 @@
+"""What the LightningModules share: the optimiser, its schedule and the validation pictures."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from lightning import LightningModule
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+
+from ..core.arrays import Image
+
+Batch: TypeAlias = dict[str, Tensor]
+MAX_PICTURES = 12
+
+
+@dataclass
+class OptimiserSettings:
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.02
+    warm_up_share: float = 0.03  # of all steps; a cosine decay follows
+
+
+class BaseModule(LightningModule):
+    def __init__(self, optimiser: OptimiserSettings) -> None:
+        super().__init__()
+        self._optimiser = optimiser
+        self.pictures: list[Image] = []
+
+    def on_validation_epoch_start(self) -> None:
+        self.pictures = []
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        settings, steps = self._optimiser, max(1, self.trainer.estimated_stepping_batches)
+        learned = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        groups = [
+            {"params": [p for p in learned if p.ndim > 1], "weight_decay": settings.weight_decay},
+            {"params": [p for p in learned if p.ndim <= 1], "weight_decay": 0.0},
+        ]
+        optimiser = torch.optim.AdamW(groups, settings.learning_rate, foreach=True)
+
+        def factor(step: int) -> float:
+            rising = (step + 1) / (1 + settings.warm_up_share * steps)
+            return float(min(rising, (1 + np.cos(np.pi * min(step / steps, 1))) / 2))
+
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, factor)
+        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}

@@ -1,0 +1,70 @@
+"""The ResNet that gives the segmenter its feature pyramid."""
+
+from collections.abc import Callable
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from ..core.errors import ShowonceError
+from .learned import Backbone
+
+
+def normalised(images: Tensor) -> Tensor:
+    """(B, H, W, 3) uint8 as (B, 3, H, W) with ImageNet's statistics, in channels-last memory."""
+    mean = torch.tensor([123.675, 116.28, 103.53], device=images.device)
+    spread = torch.tensor([58.395, 57.12, 57.375], device=images.device)
+    return ((images - mean) / spread).permute(0, 3, 1, 2)
+
+
+def timm_model(name: str, pretrained: bool, **options: object) -> nn.Module:
+    try:
+        model: nn.Module = timm.create_model(name, pretrained, num_classes=0, **options)
+    except (OSError, RuntimeError) as error:
+        raise ShowonceError(
+            f"Cannot load the backbone {name}, which downloads on first use: {error}"
+        ) from error
+    return model
+
+
+def _fold_batch_norms(network: nn.Module) -> None:
+    """Merges each norm into the convolution before it, which saves a pass over the features."""
+    for parent in list(network.modules()):
+        children = list(parent.named_children())
+        for (name, conv), (next_name, norm) in zip(children, children[1:], strict=False):
+            if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                parent.add_module(name, fuse_conv_bn_eval(conv, norm))
+                parent.add_module(next_name, nn.Identity())
+
+
+class ResNetEncoder(Backbone):
+    """Features at strides 2, 4, 8, 16 and 32."""
+
+    def __init__(self, name: str, pretrained: bool, frozen: bool, channels: int = 3) -> None:
+        super().__init__()
+        resnet = timm_model(name, pretrained, in_chans=channels)
+        if not isinstance(resnet, timm.models.ResNet):
+            raise ShowonceError(f"encoder={name} is not one of timm's ResNets.")
+        stages = (
+            ("conv1", "bn1", "act1"),
+            ("maxpool", "layer1"),
+            ("layer2",),
+            ("layer3",),
+            ("layer4",),
+        )
+        self.stages = nn.ModuleList(nn.Sequential(*map(resnet.get_submodule, s)) for s in stages)
+        self.widths = [int(level["num_chs"]) for level in resnet.feature_info]
+        if frozen:
+            _fold_batch_norms(self.eval())
+            self.freeze()
+        self.to(memory_format=torch.channels_last)
+
+    def forward(
+        self, x: Tensor, after_stage: Callable[[int, Tensor], Tensor] | None = None
+    ) -> list[Tensor]:
+        pyramid = []
+        for level, stage in enumerate(self.stages):
+            x = stage(x) if after_stage is None else after_stage(level, stage(x))
+            pyramid.append(x)
+        return pyramid
