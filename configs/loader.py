@@ -94,8 +94,8 @@ def _read_yaml(path: Path) -> dict[Any, Any]:
             content = OmegaConf.to_container(OmegaConf.load(file), resolve=True)
     except (OSError, yaml.YAMLError, OmegaConfBaseException) as error:
         raise ShowonceError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
-    if not isinstance(content, dict):
-        raise ShowonceError(f"{path} must hold `key: value` lines, not a list.")
+    if not isinstance(content, dict) or any("=" in str(key) for key in content):
+        raise ShowonceError(f"{path} must hold `key: value` lines.")
     return content
 
 
@@ -160,6 +160,10 @@ def _coerce(value: object, annotation: Any) -> object:
     for option in options:
         if get_origin(option) in (list, tuple):
             return [_coerce(item, get_args(option)[0]) for item in _items(value)]
+    if float in options and str(value).lower() == "nan":
+        raise ShowonceError("it is not a number")
+    if set(options) <= {str, Path, NoneType} and isinstance(value, bool | float):
+        raise ShowonceError("YAML reads it as a number or a switch, so put it in quotes")
     if not isinstance(value, str):
         return str(value) if Path in options and isinstance(value, int) else value
     if not value and Path in options:

@@ -33,7 +33,7 @@ def test_data():
 
 @pytest.fixture(scope="session")
 def command():
-    """Runs `showonce ARGS`, or `python train.py ARGS`, as a user would, and checks the exit code."""
+    """Runs `showonce ARGS`, or `python train.py ARGS`, and checks its exit code."""
 
     def run(name, *arguments, exit_code=0, **options):
         program = [ROOT / name] if name.endswith(".py") else ["-m", "showonce", name]

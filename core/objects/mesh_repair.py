@@ -57,13 +57,17 @@ def _without_repeats(parts: Sequence[Part]) -> list[Part]:
     return [replace(p, faces=p.faces[k]) for p, k in zip(parts, kept, strict=True) if k.any()]
 
 
+def _has_opposite(faces: Array) -> Array:
+    """For each edge of each face, whether another face runs along it the other way."""
+    starts, ends = faces.ravel(), np.roll(faces, 1, axis=1).ravel()
+    return np.isin(starts << 32 | ends, ends << 32 | starts)
+
+
 def _faces_outwards(parts: Sequence[Part]) -> bool:
     """Whether the surface is closed, but for a scan's pinholes, and wound the right way."""
     vertices_m, faces = _joined_faces(parts)
-    starts, ends = faces.ravel(), np.roll(faces, 1, axis=1).ravel()
-    has_opposite = np.isin(starts * len(vertices_m) + ends, ends * len(vertices_m) + starts)
     volume = np.linalg.det(vertices_m[faces] - vertices_m.mean(axis=0)).sum()
-    return bool(has_opposite.mean() > 0.999 and volume > 0)
+    return bool(_has_opposite(faces).mean() > 0.999 and volume > 0)
 
 
 def _reindexed(part: Part, sources: Array, faces: Array) -> Part:
@@ -83,10 +87,13 @@ def _decimated(part: Part, share: float) -> Part:
     Each group of collapsed vertices becomes its member nearest to the best position. So every
     vertex left is an original one, and its texture coordinates are still exact.
     """
-    target = max(round(share * len(part.faces)), 100)
+    # Each fixed edge holds on to a face. Without room for those, the rest would be crushed.
+    fixed = np.count_nonzero(~_has_opposite(part.faces))
+    target = max(round(share * len(part.faces)) + fixed, 100)
     if target >= len(part.faces):
         return part
-    points = part.vertices_m / np.ptp(part.vertices_m, axis=0).max()  # its thresholds are absolute
+    # The library's error thresholds are absolute. At this size they start low and rise gently.
+    points = part.vertices_m * (100 / np.ptp(part.vertices_m, axis=0).max())
     best, _, collapses = fast_simplification.simplify(
         points, part.faces, target_count=target, return_collapses=True, preserve_border=True
     )

@@ -106,6 +106,7 @@ class _AssetFinder(FilePathResolver):
     """Finds materials and textures where data sets keep them, and nowhere outside the object."""
 
     def get(self, name: str) -> bytes:
+        name = name.split()[-1] if name.startswith("-") else name  # after options such as -s 1 1 1
         folder, named = Path(self.parent).resolve(), PureWindowsPath(name.strip().strip('"'))
         root = folder.parent if folder.name in _GENERIC_FOLDERS else folder
         places = (".", "textures", "images", "../materials/textures", "../images")
@@ -121,6 +122,8 @@ def _read_parts(path: Path) -> list[Part]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
+        if path.suffix.lower() == ".off":
+            _check_off_length(path.read_bytes())
         scene = trimesh.load_scene(path, resolver=_AssetFinder(str(path)), process=False)
         meshes = [mesh for mesh in scene.dump() if isinstance(mesh, trimesh.Trimesh)]
         parts = [_part(mesh) for mesh in meshes if len(mesh.faces)]
@@ -131,6 +134,14 @@ def _read_parts(path: Path) -> list[Part]:
     if not parts:
         raise ShowonceError(f"The mesh {path} holds no triangles. Repair or remove it.")
     return parts
+
+
+def _check_off_length(content: bytes) -> None:
+    """trimesh would read a file that is cut among its faces as a smaller object."""
+    body = re.sub(rb"#.*", b"", content).partition(b"OFF")[2]
+    lines = [line for line in body.splitlines() if line.strip()]
+    if lines and len(lines) <= sum(map(int, lines[0].split()[:2])):
+        raise ValueError("it has fewer lines than its header says")
 
 
 def _part(mesh: trimesh.Trimesh) -> Part:
