@@ -29,3 +29,11 @@ class ServoCommand:
     status: ServoStatus = ServoStatus.MOVING
     mask: Mask | None = None
     reason: str = ""
+
+
+class Stop(Exception):  # noqa: N818, since ending is no error
+    """Ends a trial with a final status, from wherever the evidence for it turns up."""
+
+    def __init__(self, status: ServoStatus, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status

@@ -1,0 +1,149 @@
+"""Turns a finder's masks into poses of the object, judged by the picture and not by the masks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from ...core.arrays import Image, Mask
+from .alignment import Fit, align
+from .level import Frame, Warp
+from .search import Guess, TurnSearch
+from .template import Template
+
+_MAX_BLOBS = 4
+_MIN_BLOB_PX = 20
+_OTHER_TURNS = 4
+_TURN_COST = 0.12  # of score, for half a turn
+_SELF_EVIDENT = 0.7  # edges that match this well outvote a finder's doubt
+
+
+class Detection(Protocol):
+    @property
+    def mask(self) -> Mask: ...
+    @property
+    def score(self) -> float: ...
+
+
+class Finder(Protocol):
+    """What the servo needs of a Segmenter."""
+
+    @property
+    def reference_mask(self) -> Mask: ...
+    @property
+    def threshold(self) -> float: ...
+    def candidates(self, image: Image) -> Sequence[Detection]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """One way in which the object may lie."""
+
+    fit: Fit
+    score: float  # of edges, colours and silhouette together
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """A blob that may be the object. The first option is the one near the expected turn."""
+
+    mask: Mask
+    confidence: float  # the finder's score, less its threshold
+    options: list[Option]
+
+    @property
+    def edge_score(self) -> float:
+        return max(option.fit.score for option in self.options)
+
+    @property
+    def merit(self) -> float:
+        return max(option.score for option in self.options) + 0.5 * self.confidence
+
+    @property
+    def is_credible(self) -> bool:
+        return self.confidence >= 0 or self.edge_score > _SELF_EVIDENT
+
+    @property
+    def is_cut_off(self) -> bool:
+        return touches_border(self.mask)
+
+    def likeliest(self, expected_turn_rad: float) -> Option:
+        """Of options that fit alike, as a symmetric object's do, the one nearest the expected."""
+
+        def worth(option: Option) -> float:
+            surprise_rad = np.angle(option.fit.warp.spin * np.exp(-1j * expected_turn_rad))
+            return option.score - _TURN_COST * float(np.sqrt(abs(surprise_rad) / np.pi))
+
+        return max(self.options, key=worth)
+
+    def is_twin_of(self, other: "Match") -> bool:
+        """Whether the finder, the edges and the size all fail to tell the two apart."""
+        scales = [match.likeliest(0).fit.warp.scale for match in (self, other)]
+        low, high = sorted([self.edge_score, other.edge_score])
+        return (
+            min(self.confidence, other.confidence) >= 0
+            and abs(self.confidence - other.confidence) < 0.15
+            and low > max(0.6, 0.85 * high)
+            and max(scales) < 1.08 * min(scales)
+            and not (self.mask & other.mask).any()
+        )
+
+
+class Locator:
+    def __init__(self, template: Template) -> None:
+        self._template = template
+        self._search = TurnSearch(template)
+
+    def matches(
+        self, frame: Frame, blobs: Sequence[tuple[Mask, float]], expected_turn_rad: float
+    ) -> list[Match]:
+        """One match for each mask and its confidence, the best first."""
+        found = []
+        for mask, confidence in blobs[:_MAX_BLOBS]:
+            guesses = self._search.guesses(frame.picture, mask, _OTHER_TURNS, expected_turn_rad)
+            found.append(Match(mask, confidence, [self._option(frame, g) for g in guesses]))
+        return sorted(found, key=lambda match: -match.merit)
+
+    def follow(self, frame: Frame, warp: Warp, reach_px: int = 4) -> Fit:
+        """Aligns from coarse to a middling resolution, at which parallax does little harm."""
+        for layer in self._template.layers[:-3:-1]:
+            fit = align(layer, frame.picture, warp, reach_px)
+            warp, reach_px = fit.warp, 3
+        return fit
+
+    def finish(self, frame: Frame, fit: Fit) -> Fit:
+        """Carries on from `follow` to the full resolution."""
+        for layer in self._template.layers[-3:0:-1]:
+            fit = align(layer, frame.picture, fit.warp, 2)
+        return align(self._template.layers[0], frame.picture, fit.warp, 2)
+
+    def _option(self, frame: Frame, guess: Guess) -> Option:
+        fit = self.follow(frame, guess.warp, 3)
+        return Option(fit, (fit.score + guess.score) / 2)
+
+
+def touches_border(mask: Mask) -> bool:
+    return bool(mask[:2].any() or mask[-2:].any() or mask[:, :2].any() or mask[:, -2:].any())
+
+
+def find_blobs(finder: Finder, image: Image) -> list[tuple[Mask, float]]:
+    """The finder's masks in separate pieces, since a stray patch would shift centre and size."""
+    return [
+        (piece, candidate.score - finder.threshold)
+        for candidate in finder.candidates(image)[:_MAX_BLOBS]
+        if candidate.score > finder.threshold / 4
+        for piece in _pieces(candidate.mask)
+    ]
+
+
+def _pieces(mask: Mask) -> Iterator[Mask]:
+    """Connected parts, the largest first. Hairline gaps do not divide."""
+    gap_px = max(mask.shape) // 100 | 1
+    grown = cv2.dilate(mask.astype(np.uint8), np.ones((gap_px, gap_px), np.uint8))
+    _, labels = cv2.connectedComponents(grown)
+    areas = np.bincount(labels[mask], minlength=1)
+    for label in np.argsort(-areas)[:_MAX_BLOBS]:
+        if areas[label] >= max(_MIN_BLOB_PX, 0.05 * areas.max()):
+            yield mask & (labels == label)
