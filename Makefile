@@ -15,7 +15,7 @@ install:
 	touch .venv/ready
 
 demo: setup
-	$(BIN)/python evaluate.py config=configs/evaluate/demo.yaml out=runs/demo-$$(date +%Y%m%d-%H%M%S)
+	$(BIN)/python evaluate.py config=configs/evaluate/demo.yaml
 
 test: setup
 	$(BIN)/python -m pytest

@@ -15,6 +15,7 @@ from omegaconf import DictConfig, OmegaConf, read_write
 from omegaconf.errors import OmegaConfBaseException
 
 from ..core.errors import ShowonceError
+from ..core.files import write_atomically
 
 T = TypeVar("T")
 Preset: TypeAlias = Path | dict[str, Any]  # a YAML file, or what one would hold
@@ -32,10 +33,13 @@ def load_settings(schema: type[T], argv: Sequence[str], presets: Sequence[Preset
             _assign(config, schema, key, value)
         except ShowonceError as error:
             raise ShowonceError(f"{source}: {error}" if source else str(error)) from error
+    missing = sorted(OmegaConf.missing_keys(config))
     if wants_help(argv):
+        if not missing:
+            OmegaConf.to_object(config)  # so that --help after a whole command checks it
         print("Settings, as key=value or in config=FILE:", *_describe(schema, config), sep="\n")
         raise SystemExit(0)
-    if missing := sorted(OmegaConf.missing_keys(config)):
+    if missing:
         raise ShowonceError(f"Give {' and '.join(f'{key}=…' for key in missing)} (see --help).")
     return cast(T, OmegaConf.to_object(config))
 
@@ -73,7 +77,7 @@ def _assignments(
         elif argument not in _HELP:
             raise ShowonceError(f"Expected key=value, not {argument!r} (see --help).")
     for preset in [*presets, *(_find_file(text) for key, text in typed if key == "config")]:
-        tree, path = (_read_yaml(preset), preset) if isinstance(preset, Path) else (preset, None)
+        tree, path = (read_yaml(preset), preset) if isinstance(preset, Path) else (preset, None)
         yield from ((key, value, path) for key, value in _flatten(tree))
     yield from ((key, text, None) for key, text in typed if key != "config")
 
@@ -86,7 +90,12 @@ def _find_file(name: str) -> Path:
     raise ShowonceError(f"config={name} is not a file.")
 
 
-def _read_yaml(path: Path) -> dict[Any, Any]:
+def write_yaml(path: Path, content: dict[str, Any]) -> None:
+    text = yaml.safe_dump(content, sort_keys=False, width=100)
+    write_atomically(path, _escaped(text).encode())
+
+
+def read_yaml(path: Path) -> dict[Any, Any]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ShowonceError(f"{path} is over {MAX_FILE_BYTES:,} bytes, too large for settings.")
     try:
@@ -169,7 +178,12 @@ def _coerce(value: object, annotation: Any) -> object:
     if not value and Path in options:
         raise ShowonceError("the path is empty")
     text = str(Path(value).expanduser()) if Path in options and value[:2] == "~/" else value
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)  # or OmegaConf would interpolate it
+    return _escaped(text)
+
+
+def _escaped(text: str) -> str:
+    """Text that OmegaConf will not interpolate."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
 
 
 def _items(value: object) -> list[Any]:

@@ -33,7 +33,7 @@ class LoaderSettings:
     shuffle_buffer: int = 512  # examples that each worker mixes
 
     def __post_init__(self) -> None:
-        check_range("loader.batch_size", self.batch_size, 1, 65536)
+        check_range("loader.batch_size", self.batch_size, 2, 65536)
         check_range("loader.workers", self.workers, 0, 256)
         check_range("loader.shuffle_buffer", self.shuffle_buffer, 1, 1_000_000)
 
@@ -71,7 +71,8 @@ class _Epoch(IterableDataset[Batch | ShowonceError]):
 
     def __len__(self) -> int:
         examples = self.per_sample * sum(shard.samples for shard in self.shards)
-        return math.ceil(examples / self.settings.batch_size)
+        # Batch normalisation fails on a lone example, so one that is left over joins a batch.
+        return max(1, math.ceil((examples - 1) / self.settings.batch_size))
 
     def __iter__(self) -> Iterator[Batch | ShowonceError]:
         worker = get_worker_info()
@@ -80,14 +81,16 @@ class _Epoch(IterableDataset[Batch | ShowonceError]):
         stretch = (index + self.first_batch) % count
         size = self.settings.batch_size
         lengths = [size * len(range(s, len(self), count)) for s in range(count)]
-        entries = self._entries(sum(lengths[:stretch]), sum(lengths[: stretch + 1]))
+        start, stop = sum(lengths[:stretch]), sum(lengths[: stretch + 1])
+        entries = self._entries(start, stop + (stop == sum(lengths)))
         if self.training:
             mixing, seed = self.settings.shuffle_buffer, f"{self.seed} {self.number} {stretch}"
             entries = webdataset.filters.shuffle(mixing, initial=mixing, seed=seed)(entries)
-        entries = islice(entries, size * len(range(stretch, self.first_batch, count)), None)
         try:
-            while chosen := list(islice(entries, size)):
-                yield default_collate([sample.take(number) for sample, number in chosen])
+            for batch in range(stretch, len(self), count):
+                chosen = list(islice(entries, size if batch + count < len(self) else None))
+                if batch >= self.first_batch:
+                    yield default_collate([sample.take(number) for sample, number in chosen])
         except ShowonceError as error:
             yield error  # if a worker raised it, its message would grow a traceback
 

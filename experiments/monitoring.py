@@ -58,7 +58,10 @@ class Curves(Callback):
         run.define_metric("*", step_metric=STEP)
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:  # type: ignore[override]
-        if trainer.global_step % self._every_n_steps == 0:
+        if (
+            trainer.global_step % self._every_n_steps == 0
+            or trainer.global_step == trainer.max_steps
+        ):
             logged, validation = trainer.callback_metrics, validation_metrics(trainer)
             metrics = {name: float(logged[name]) for name in logged if name not in validation}
             rate = trainer.optimizers[0].param_groups[0]["lr"]

@@ -6,9 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from ..core.files import write_atomically
+from ..configs.loader import read_yaml, write_yaml
 from ..core.provenance import code_version, file_sha256
 from ..core.shards import Manifest
 from ..networks.weights import weights_file
@@ -33,12 +31,16 @@ def _command(argv: Sequence[str]) -> str:
     return shlex.join(["showonce", "train", *(f"{k}={_without_paths(v)}" for k, _, v in pairs)])
 
 
+def read_recipe(folder: Path) -> dict[str, Any]:
+    """The recipe in a run's folder, or nothing if there is none."""
+    return read_yaml(folder / RECIPE_NAME) if (folder / RECIPE_NAME).is_file() else {}
+
+
 def start_recipe(
     settings: TrainSettings, manifest: Manifest, argv: Sequence[str]
 ) -> dict[str, Any]:
     """All of the recipe but the result. A resumed run adds its command to the earlier ones."""
-    path = settings.out / RECIPE_NAME
-    earlier = yaml.safe_load(path.read_bytes()) if path.exists() else {}
+    earlier = read_recipe(settings.out)
     initial = earlier.get("initial_weights_sha256")
     if settings.weights and not initial:
         initial = file_sha256(weights_file(settings.weights, settings.model))
@@ -61,5 +63,4 @@ def write_recipe(
     recipe: dict[str, Any], weights: Path, step: int, metrics: dict[str, float]
 ) -> None:
     result = {"weights_sha256": file_sha256(weights), "step": step, "metrics": metrics}
-    text = yaml.safe_dump(recipe | result, sort_keys=False, width=100)
-    write_atomically(weights.with_name(RECIPE_NAME), text.encode())
+    write_yaml(weights.with_name(RECIPE_NAME), recipe | result)

@@ -18,6 +18,7 @@ from .checkpoints import validation_metrics
 from .hardware import HardwareSettings, make_trainer
 from .models import Model, chosen_model
 from .monitoring import Pictures, format_metrics
+from .recipe import read_recipe
 from .run_folder import require_unused
 from .tracking import plain, tracked_run
 
@@ -67,6 +68,10 @@ def main(argv: Sequence[str]) -> None:
     model = chosen_model(argv)
     weights = peek(argv, "weights") or str(shipped_weights(model.name))
     presets = [model.stored_settings(weights), {"weights": weights}]
+    # A run is scored on examples made as its own were, so the result matches its validation.
+    file = weights_file(Path(weights).expanduser(), model.name)
+    if (recipe := read_recipe(file.parent)).get("weights_sha256") == file_sha256(file):
+        presets.append({"module": recipe["settings"]["module"]})
     settings = load_settings(model.schema(ScoreSettings), argv, presets)
     print(format_metrics(score(model, settings)))
     print(f"Summary: {settings.out / 'summary.json'}")

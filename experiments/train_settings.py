@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import yaml
 from omegaconf import MISSING
 
 from ..configs.loader import (
@@ -16,9 +15,9 @@ from ..configs.loader import (
     load_settings,
     peek,
     wants_help,
+    write_yaml,
 )
 from ..core.errors import ShowonceError
-from ..core.files import write_atomically
 from ..datamodules.shards import LoaderSettings
 from .hardware import HardwareSettings
 from .models import MODELS, Model, chosen_model
@@ -30,7 +29,7 @@ DEFAULT_PRESET = "cpu"
 
 @dataclass
 class TrainerSettings(HardwareSettings):
-    max_steps: int | None = None  # training ends at the first of the two limits
+    max_steps: int | None = None  # if you give both limits, the first one reached ends it
     max_epochs: int | None = None
     gradient_clip_val: float | None = None  # the largest norm of a step's gradient
     check_val_every_n_epoch: int = 1  # the last step is always validated
@@ -75,8 +74,7 @@ class TrainSettings:
         weights = self.weights and self.weights.resolve()
         content = plain(asdict(replace(self, data=self.data.resolve(), weights=weights)))
         del content["out"], content["resume"]
-        text = yaml.safe_dump(content, sort_keys=False).replace("${", r"\${")
-        write_atomically(self.out / SETTINGS_NAME, text.encode())
+        write_yaml(self.out / SETTINGS_NAME, content)
 
 
 def read_train_settings(argv: Sequence[str]) -> tuple[Model, TrainSettings]:
@@ -87,10 +85,20 @@ def read_train_settings(argv: Sequence[str]) -> tuple[Model, TrainSettings]:
     model = chosen_model(argv)
     folder, preset = CONFIGS / "train" / model.name, peek(argv, "preset") or DEFAULT_PRESET
     check_choice("preset", preset, sorted(path.stem for path in folder.glob("*.yaml")))
-    presets: list[Preset] = [folder / f"{preset}.yaml"]
+    presets: list[Preset] = [folder / f"{preset}.yaml", _displaced(argv)]
     if (weights := peek(argv, "weights")) is not None:
         presets.append(model.stored_settings(weights))
     return model, load_settings(model.schema(TrainSettings), argv, presets)
+
+
+def _displaced(argv: Sequence[str]) -> dict[str, Any]:
+    """Unsets what a preset says in steps if the user says it in epochs, and the reverse."""
+    rivals = {
+        "trainer.max_epochs": "trainer.max_steps",
+        "trainer.max_steps": "trainer.max_epochs",
+        "trainer.check_val_every_n_epoch": "trainer.val_check_interval",
+    }
+    return {rival: None for key, rival in rivals.items() if peek(argv, key) is not None}
 
 
 def _resumed(run: Path, argv: Sequence[str]) -> tuple[Model, TrainSettings]:
@@ -98,7 +106,7 @@ def _resumed(run: Path, argv: Sequence[str]) -> tuple[Model, TrainSettings]:
     if not saved.is_file():
         raise ShowonceError(f"resume={run} is not a training run: it has no {SETTINGS_NAME}.")
     model = chosen_model([f"config={saved}"])
-    schema, presets = model.schema(TrainSettings), (saved, {"out": str(run)})
+    schema, presets = model.schema(TrainSettings), (saved, {"out": str(run)}, _displaced(argv))
     before, settings = (load_settings(schema, given, presets) for given in ([], argv))
     for key in ("model", "out", "preset", "weights", "seed", "module"):
         if getattr(settings, key) != getattr(before, key):

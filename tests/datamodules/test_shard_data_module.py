@@ -33,13 +33,20 @@ def batches(loader, steps_done=0, key="id"):
 @pytest.mark.parametrize("seed", range(12))
 def test_every_example_comes_once_in_exactly_len_batches(numbered_data, seed):
     rng = np.random.default_rng(seed)
-    sizes, batch_size = rng.integers(1, 9, rng.integers(1, 6)).tolist(), int(rng.integers(1, 12))
+    sizes, batch_size = rng.integers(1, 9, rng.integers(1, 6)).tolist(), int(rng.integers(2, 12))
     data = data_module(numbered_data(sizes), seed, batch_size=batch_size, workers=seed % 6)
     loader = data.train_dataloader()
     epoch = batches(loader)
     assert sorted(np.concatenate(epoch)) == list(range(PER_SAMPLE * sum(sizes)))
     assert len(epoch) == len(loader)
     assert sum(len(batch) != batch_size for batch in epoch) <= 1
+
+
+@pytest.mark.parametrize("workers", [0, 3, 5])
+def test_no_batch_is_a_lone_example(numbered_data, workers):
+    epoch = batches(data_module(numbered_data([2, 1]), workers=workers).train_dataloader())
+    assert [len(batch) for batch in epoch] == [4, 5]
+    assert sorted(np.concatenate(epoch)) == list(range(9))
 
 
 @pytest.mark.parametrize("workers", [0, 2])

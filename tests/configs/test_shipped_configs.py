@@ -1,0 +1,33 @@
+"""Every shipped YAML file, through the command that reads it. `--help` stops it once it is read."""
+
+import pytest
+
+from showonce.commands.main import COMMANDS, dispatch
+from showonce.configs.loader import CONFIGS, read_yaml
+from showonce.experiments.models import MODELS
+from showonce.experiments.train_settings import read_train_settings
+
+FILES = sorted(path.relative_to(CONFIGS) for path in CONFIGS.rglob("*.yaml"))
+
+
+@pytest.mark.parametrize("file", [f for f in FILES if f.parts[0] != "train"], ids=str)
+def test_a_config_loads_from_any_folder(file, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match="0"):
+        dispatch([file.parts[0], f"config=configs/{file}", "out=x", "--help"])
+    shown = capsys.readouterr().out
+    assert all(f"  {key}" in shown for key in read_yaml(CONFIGS / file))
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("preset", ["smoke", "cpu", "gpu", "paper"])
+def test_a_training_preset_loads_and_ends(model, preset):
+    _, settings = read_train_settings([f"model={model}", f"preset={preset}", "data=d", "out=o"])
+    assert settings.trainer.total_steps(100) > 0
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help(name, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        dispatch([name, "--help"])
+    assert "key=value" in capsys.readouterr().out

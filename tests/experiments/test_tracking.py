@@ -1,0 +1,55 @@
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+import wandb
+
+from showonce.experiments.tracking import tracked_run
+
+
+@pytest.fixture
+def server():
+    """A loopback port that stands in for W&B's, should a run wrongly go online."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        yield listener
+
+
+def test_with_no_login_the_run_is_offline_and_nothing_is_asked(tmp_path, server):
+    env = {name: value for name, value in os.environ.items() if not name.startswith("WANDB_")}
+    env |= {"HOME": str(tmp_path), "NETRC": str(tmp_path / "netrc")}
+    env |= {"WANDB_BASE_URL": f"http://127.0.0.1:{server.getsockname()[1]}"}
+    env |= {"WANDB_ERROR_REPORTING": "false"}
+    code = (
+        "from pathlib import Path\n"
+        "from showonce.experiments.tracking import tracked_run\n"
+        "with tracked_run(Path('out'), 'test', {'data': Path('d')}) as run:\n"
+        "    print(run.offline, run.project, run.config['data'])"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", code],
+        env=env,
+        cwd=tmp_path,
+        input="",
+        capture_output=True,
+        text=True,
+    )
+    assert (result.stdout, result.stderr) == ("True showonce d\n", "")
+    with pytest.raises(BlockingIOError):
+        server.accept()
+
+
+def test_a_crash_finishes_the_run_as_failed(tmp_path, monkeypatch):
+    codes, finish = [], wandb.Run.finish
+    monkeypatch.setattr(
+        wandb.Run,
+        "finish",
+        lambda run, exit_code: codes.append(exit_code) or finish(run, exit_code),
+    )
+    with tracked_run(tmp_path / "good", "test", {}):
+        pass
+    with pytest.raises(MemoryError), tracked_run(tmp_path / "bad", "test", {}):
+        raise MemoryError
+    assert codes == [0, 1]
