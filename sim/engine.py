@@ -16,7 +16,10 @@ __all__ = ["mujoco", "placement", "pose_of"]
 
 def placement(pose: Pose) -> dict[str, Array]:
     """A pose as the `pos` and `quat` arguments of an element of a MuJoCo model."""
-    return {"pos": pose[:3, 3], "quat": Rotation.from_matrix(pose[:3, :3]).as_quat(scalar_first=True)}
+    return {
+        "pos": pose[:3, 3],
+        "quat": Rotation.from_matrix(pose[:3, :3]).as_quat(scalar_first=True),
+    }
 
 
 def pose_of(xpos: Array, xmat: Array) -> Pose:

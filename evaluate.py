@@ -1,0 +1,30 @@
+"""Runs policies on tasks and writes a report, or with `model=…` scores a checkpoint."""
+
+import sys
+from collections.abc import Sequence
+
+from showonce.commands.main import run
+from showonce.configs.loader import load_settings, peek
+
+
+def main(argv: Sequence[str]) -> None:
+    # Imported late: scoring needs no simulator, and a mistyped setting need not wait for torch.
+    if peek(argv, "model"):
+        from showonce.experiments import scoring
+
+        return scoring.main(argv)
+    from showonce.experiments.evaluation_settings import EvaluateSettings
+
+    settings = load_settings(EvaluateSettings, argv)
+
+    from showonce.experiments.evaluation import evaluate
+    from showonce.trials.results import format_table
+
+    evaluation = evaluate(settings)
+    print(format_table(evaluation.results))
+    print(f"Report: {evaluation.report.resolve()}")
+    return None
+
+
+if __name__ == "__main__":
+    sys.exit(run(main))

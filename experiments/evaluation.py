@@ -1,0 +1,127 @@
+"""An evaluation: demonstrations, then trials of each policy on each task, then the report."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ..configs.loader import check_choice
+from ..core.files import write_atomically
+from ..core.provenance import code_version, file_sha256
+from ..networks.weights import load_weights, shipped_weights, weights_file
+from ..policies.catalogue import POLICIES
+from ..policies.demonstration import Demonstration
+from ..policies.demonstration_files import save_demonstration
+from ..trials.footage import write_gif
+from ..trials.report import write_report
+from ..trials.results import TrialResult, summarise
+from .evaluation_demonstrations import demonstrations_by_task
+from .evaluation_settings import EvaluateSettings
+from .evaluation_tracking import log_evaluation
+from .evaluation_trials import Job, run_jobs
+from .run_folder import locked, require_unused
+from .tracking import plain, tracked_run
+
+_MAX_DEFAULT_WORKERS = 16  # each holds about a gigabyte
+
+
+@dataclass
+class Evaluation:
+    out: Path
+    provenance: dict[str, Any]
+    results: list[TrialResult] = field(default_factory=list)
+    warnings: dict[str, list[str]] = field(default_factory=dict)  # by demonstration
+
+    @property
+    def report(self) -> Path:
+        return self.out / "report.html"
+
+
+def _checked_weights(settings: EvaluateSettings) -> dict[str, Path]:
+    """The file of each model that the policies need, read once so that a bad one fails early."""
+    given, files = {"segmenter": settings.weights, "servoer": settings.servoer_weights}, {}
+    for name in settings.policy:
+        check_choice("policy", name, list(POLICIES))
+        for model in POLICIES[name].models:
+            files[model] = weights_file(given[model] or shipped_weights(model), model)
+    for model, file in files.items():
+        load_weights(file, model)
+    return files
+
+
+def _plan(
+    settings: EvaluateSettings,
+    demonstrations: Mapping[str, Sequence[Demonstration]],
+    weights: Mapping[str, Path],
+    out: Path,
+) -> list[Job]:
+    """Saves the demonstrations, and deals a task's trials out among them."""
+    jobs: list[Job] = []
+    for task, shown in demonstrations.items():
+        for index, demonstration in enumerate(shown):
+            folder = f"demonstrations/{task}" + (f"-{index}" if len(shown) > 1 else "")
+            save_demonstration(demonstration, out / folder)
+            for trial in range(index, settings.trials, len(shown)):
+                for policy in settings.policy:
+                    reviews = not jobs or jobs[-1].demonstration != folder
+                    jobs.append(Job(policy, trial, folder, reviews, out, settings, weights))
+    return jobs
+
+
+def _default_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(cores or 1, _MAX_DEFAULT_WORKERS)
+
+
+def _run_trials(jobs: Sequence[Job], workers: int, evaluation: Evaluation) -> None:
+    with (
+        (evaluation.out / "trials.jsonl").open("x") as lines,
+        closing(run_jobs(jobs, workers)) as finished,
+    ):
+        for result, warnings in tqdm(finished, total=len(jobs), unit="trial", disable=None):
+            print(json.dumps(asdict(result)), file=lines, flush=True)
+            evaluation.results.append(result)
+            evaluation.warnings.setdefault(result.demonstration, []).extend(warnings)
+            for warning in warnings:
+                tqdm.write(f"Warning, {result.demonstration}: {warning}", sys.stderr)
+
+
+def _write_summary(evaluation: Evaluation) -> None:
+    rows = [asdict(row) | evaluation.provenance for row in summarise(evaluation.results)]
+    write_atomically(evaluation.out / "summary.json", json.dumps(rows, indent=2).encode())
+    write_report(evaluation.out, evaluation.results, evaluation.warnings, evaluation.provenance)
+
+
+def evaluate(settings: EvaluateSettings) -> Evaluation:
+    """Runs and records every trial. If it is interrupted, the report covers those that ended."""
+    out = settings.out or Path("runs", time.strftime("evaluate-%Y%m%d-%H%M%S"))
+    require_unused(out)
+    weights = _checked_weights(settings)
+    demonstrations = demonstrations_by_task(settings)
+    provenance = {
+        "code_version": code_version(),
+        "weights_sha256": {model: file_sha256(file) for model, file in weights.items()},
+        "settings": plain(asdict(settings)),
+    }
+    evaluation = Evaluation(out, provenance)
+    config = provenance["settings"] | {"weights_sha256": provenance["weights_sha256"]}
+    require_unused(out)  # again, since another run may have taken it meanwhile
+    with locked(out), tracked_run(out, "evaluate", config) as run:
+        write_atomically(out / "run.json", json.dumps(provenance, indent=2).encode())
+        jobs = _plan(settings, demonstrations, weights, out)
+        try:
+            _run_trials(jobs, min(settings.workers or _default_workers(), len(jobs)), evaluation)
+        finally:
+            _write_summary(evaluation)
+        log_evaluation(run, out, evaluation.results)
+    if settings.gif:
+        first = [r for r in evaluation.results if (r.policy, r.trial) == (settings.policy[0], 0)]
+        write_gif(out / "demo.gif", [out / result.video for result in first if result.video])
+    return evaluation

@@ -1,0 +1,50 @@
+"""Sends an evaluation's table, trials and report to W&B."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import wandb
+
+from ..trials.results import TrialResult, summarise, table_cells
+
+_COLUMNS = ["policy", "task", "trial", "success", "outcome", "reason", "error_mm", "error_deg"]
+
+
+def _trials_table(out: Path, results: Sequence[TrialResult]) -> wandb.Table:
+    rows = [
+        [
+            *(getattr(result, column) for column in _COLUMNS),
+            result.video and wandb.Video(str(out / result.video), format="mp4"),
+            result.picture and wandb.Image(str(out / result.picture)),
+        ]
+        for result in results
+    ]
+    return wandb.Table([*_COLUMNS, "video", "picture"], rows)
+
+
+def log_evaluation(run: wandb.Run, out: Path, results: Sequence[TrialResult]) -> None:
+    header, *rows = table_cells(results)
+    logged: dict[str, object] = {
+        "summary": wandb.Table([*header], rows),
+        "trials": _trials_table(out, results),
+    }
+    for row in summarise(results):
+        name = f"{row.policy}/{row.task}"
+        logged[f"{name}/success_rate"] = row.successes / row.trials
+        own = [r for r in results if (r.policy, r.task) == (row.policy, row.task) and r.curve]
+        if own:
+            logged[f"{name}/error_mm"] = wandb.plot.line_series(
+                [[time_s for time_s, _, _ in result.curve] for result in own],
+                [[error_mm for _, error_mm, _ in result.curve] for result in own],
+                keys=[f"trial {result.trial}" for result in own],
+                title=f"{name}: mm from the demonstrated pose",
+                xname="s",
+            )
+    logged["success_rate"] = sum(result.success for result in results) / len(results)
+    run.log(logged)
+    report = wandb.Artifact(f"report-{run.id}", "report")
+    for name in ("report.html", "summary.json", "trials.jsonl"):
+        report.add_file(str(out / name))
+    for name in ("demonstrations", "trials"):
+        report.add_dir(str(out / name), name)
+    run.log_artifact(report)

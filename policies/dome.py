@@ -1,0 +1,68 @@
+"""DOME's visual servoing controller, as in section III-C of the paper."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import Array, Image, Mask, Pose
+from ..core.errors import ShowonceError
+from ..core.pairs import ServoError
+from .servo.command import ServoCommand, ServoStatus
+
+_GAINS = np.array([0.07, 0.084, 0.015, 0.4])  # g_x, g_y and g_s in m/s, g_r in rad/s
+_PATIENCE = 10  # frames in a row with an empty mask
+
+
+@dataclass
+class DomeSettings:
+    """The paper tries gains of 1, 3, 5 and 7 times its base, and does not give its thresholds."""
+
+    gain: float = 5.0  # times the paper's base gains
+    threshold_xy: float = 0.005  # of e_xy, as a share of the image's side
+    threshold_scale: float = 0.02  # of e_s - 1
+    threshold_deg: float = 2.0  # of e_r
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not 0 < value < np.inf:
+                raise ShowonceError(f"dome.{name} must be a finite number above 0.")
+
+
+def normalised_error(error: ServoError, width_px: int, height_px: int) -> Array:
+    """Equation 1 before the gains: x, y, scale and rotation, each from -1 to 1."""
+    e_x, e_y = error.e_xy_px
+    scale = np.clip(error.e_s, 0, 2) - 1
+    return np.array([e_x / width_px, e_y / height_px, scale, error.e_r_rad / np.pi])
+
+
+class DomeServo:
+    """Segments, predicts the error, moves in proportion to it, and stops when it is small."""
+
+    def __init__(
+        self,
+        segment: Callable[[Image], Mask],
+        predict: Callable[[Image, Mask], ServoError],
+        settings: DomeSettings,
+    ) -> None:
+        self._segment, self._predict = segment, predict
+        self._gains = settings.gain * _GAINS
+        xy, turn = settings.threshold_xy, settings.threshold_deg / 180
+        self._thresholds = np.array([xy, xy, settings.threshold_scale, turn])
+        self.reset()
+
+    def reset(self) -> None:
+        self._unseen = 0
+
+    def step(self, image: Image, _base_T_camera: Pose, _time_s: float, /) -> ServoCommand:
+        mask = self._segment(image)
+        self._unseen = 0 if mask.any() else self._unseen + 1
+        if self._unseen:
+            status = ServoStatus.MOVING if self._unseen < _PATIENCE else ServoStatus.NOT_FOUND
+            return ServoCommand(status=status, mask=mask, reason="the mask is empty")
+        error = normalised_error(self._predict(image, mask), image.shape[1], image.shape[0])
+        if (np.abs(error) < self._thresholds).all():
+            return ServoCommand(status=ServoStatus.ALIGNED, mask=mask)
+        v_x, v_y, v_z, w_z = error * self._gains
+        reason = "the predicted error is above the threshold"
+        return ServoCommand(np.array([v_x, v_y, v_z, 0, 0, w_z]), mask=mask, reason=reason)

@@ -1,0 +1,93 @@
+"""The simulated arm, gripper and camera, behind robot/'s protocols."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..core.arrays import Array, Image
+from ..core.geometry import make_pose
+from ..robot.protocols import ArmState, Frame, GripperState, RobotFault
+from ..robot.robot import Robot
+from ..robot.safety import Limits
+from .manipulator import MAX_OPENING_M, TOOL_T_CAMERA
+from .physics import STOP_FORCE_N
+from .world import HEIGHT_PX, WIDTH_PX, K, World
+
+# Standard deviations.
+_POSITION_NOISE_M, _TURN_NOISE_RAD = 2e-5, 5e-5
+_PIXEL_NOISE, _FLICKER, _BLUR_PX = 2.0, 0.01, 0.6
+
+
+class SimArm:
+    def __init__(self, world: World, rng: Generator) -> None:
+        self._world, self._rng = world, rng
+
+    def state(self) -> ArmState:
+        self._require_running()
+        pose = self._world.physics.pose("tool")
+        if self._world.setup.imperfections.noise:
+            slip = self._rng.normal(0, [[_POSITION_NOISE_M], [_TURN_NOISE_RAD]], (2, 3))
+            pose = pose @ make_pose(*slip)
+        return ArmState(pose, self._world.now_s())
+
+    def move(self, twist: Array) -> Array:
+        self._require_running()
+        self._world.physics.twist = twist.copy()
+        return twist
+
+    def stop(self) -> None:
+        self._world.physics.twist = np.zeros(6)
+
+    def _require_running(self) -> None:
+        if self._world.physics.stopped:
+            raise RobotFault(f"Protective stop: the tool met more than {STOP_FORCE_N:.0f} N.")
+
+
+class SimGripper:
+    def __init__(self, world: World) -> None:
+        self._world = world
+
+    def state(self) -> GripperState:
+        return GripperState(self._world.physics.opening_m, self._world.now_s())
+
+    def move(self, opening_m: float) -> float:
+        opening_m = float(np.clip(opening_m, 0, MAX_OPENING_M))
+        self._world.physics.grip(opening_m)
+        return opening_m
+
+
+@cache
+def _noise_bank() -> Array:
+    """Two frames of noise. A window at a random place costs far less than fresh noise."""
+    noise = np.random.default_rng(0).normal(0, _PIXEL_NOISE, 2 * HEIGHT_PX * WIDTH_PX * 3)
+    return noise.round().astype(np.int8)
+
+
+class SimCamera:
+    """Renders only when it is asked for a frame."""
+
+    K = K
+
+    def __init__(self, world: World, rng: Generator) -> None:
+        self._world, self._rng = world, rng
+
+    def frame(self) -> Frame:
+        world, imperfections = self._world, self._world.setup.imperfections
+        snapshot = world.previous if imperfections.latency else world.snapshot()
+        image = world.scene.image(world.wrist_view(snapshot))
+        return Frame(self._degraded(image) if imperfections.noise else image, snapshot.time_s)
+
+    def _degraded(self, image: Image) -> Image:
+        start = self._rng.integers(image.size)
+        noise = _noise_bank()[start : start + image.size].reshape(image.shape)
+        blurred, gain = cv2.GaussianBlur(image, (3, 3), _BLUR_PX), self._rng.normal(1, _FLICKER)
+        return cv2.addWeighted(blurred, gain, noise, 1, 0, dtype=cv2.CV_8U)
+
+
+def simulated_robot(world: World, rng: Generator, limits: Limits | None = None) -> Robot:
+    """The robot in a world. It believes its camera to be mounted exactly as drawn."""
+    for_arm, for_camera = rng.spawn(2)
+    arm, camera = SimArm(world, for_arm), SimCamera(world, for_camera)
+    return Robot(arm, SimGripper(world), camera, world, TOOL_T_CAMERA, limits)

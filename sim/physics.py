@@ -1,0 +1,90 @@
+"""The robot and the objects on its table, in motion. The world frame is the arm's base frame."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.arrays import Array, Pose
+from ..core.geometry import invert, transform_points
+from ..robot.motion import advance
+from .bodies import Body, add_body
+from .engine import mujoco, pose_of
+from .kinematics import Kinematics
+from .manipulator import DAMPING_S, FINGERS, JOINTS, robot_spec
+
+TABLE = "world"
+STEP_S = 0.02  # of the arm's controller
+_SUBSTEPS = 10
+STOP_FORCE_N = 100.0  # at the flange, where a collaborative arm would make a protective stop
+_ARM, _FINGERS = slice(len(JOINTS)), slice(len(JOINTS), len(JOINTS) + len(FINGERS))
+
+
+class Physics:
+    """Ground truth. Judges read it; policies never do."""
+
+    def __init__(
+        self, robot: Body, objects: Sequence[Body], base_T_tool: Pose, opening_m: float
+    ) -> None:
+        spec = robot_spec(robot)
+        spec.option.timestep = STEP_S / _SUBSTEPS
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10  # less creep
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], conaffinity=3)
+        for body in objects:
+            add_body(spec, spec.worldbody, body, of_robot=False)
+        self._model = spec.compile()
+        self._data = mujoco.MjData(self._model)
+        self._kinematics = Kinematics(base_T_tool)
+        self._data.qpos[_ARM] = self._data.ctrl[_ARM] = self._kinematics.angles_rad
+        self._data.qpos[_FINGERS] = self._data.ctrl[_FINGERS] = opening_m / 2
+        mujoco.mj_forward(self._model, self._data)
+        self.twist: Array = np.zeros(6)
+        self.stopped = False  # by too much force, for good
+        self.ink_m: list[Array] = []  # marks that a marker has left, in the first target's frame
+
+    @property
+    def time_s(self) -> float:
+        return float(self._data.time)
+
+    @property
+    def opening_m(self) -> float:
+        return float(self._data.qpos[_FINGERS].sum())
+
+    def grip(self, opening_m: float) -> None:
+        self._data.ctrl[_FINGERS] = opening_m / 2
+
+    def step(self) -> None:
+        """Runs for STEP_S, with the tool moving at `twist`."""
+        twist = np.zeros(6) if self.stopped else self.twist
+        start_rad, goal = self._kinematics.angles_rad, self._kinematics.base_T_tool
+        velocities_rad_s = self._kinematics.follow(advance(goal, twist, STEP_S), STEP_S)
+        for substep in range(_SUBSTEPS):
+            # Aiming DAMPING_S ahead cancels the lag that the joints' damping would cause.
+            ahead_s = DAMPING_S + substep * STEP_S / _SUBSTEPS
+            self._data.ctrl[_ARM] = start_rad + velocities_rad_s * ahead_s
+            mujoco.mj_step(self._model, self._data)
+        self.stopped |= bool(np.linalg.norm(self._data.sensordata) > STOP_FORCE_N)
+        mujoco.mj_kinematics(self._model, self._data)  # a step leaves the poses one step old
+
+    def pose(self, body: str, frame: str = TABLE) -> Pose:
+        """frame_T_body."""
+        found = self._data.body(body)
+        base_T_body = pose_of(found.xpos, found.xmat)
+        return base_T_body if frame == TABLE else invert(self.pose(frame)) @ base_T_body
+
+    def joint(self, body: str) -> float:
+        """The angle or travel of a body's joint."""
+        return float(self._data.joint(body).qpos[0])
+
+    def contacts_m(self, first: str, second: str, frame: str = TABLE) -> Array:
+        """The points (N, 3) at which two bodies touch."""
+        pair = sorted(self._model.body(name).id for name in (first, second))
+        bodies = np.sort(self._model.geom_bodyid[self._data.contact.geom], axis=1)
+        points_m = self._data.contact.pos[(bodies == pair).all(axis=1)]
+        return transform_points(invert(self.pose(frame)), points_m)
+
+    def touching(self, first: str, second: str) -> bool:
+        return len(self.contacts_m(first, second)) > 0
+
+    def fingers_on(self, body: str) -> int:
+        return sum(self.touching(finger, body) for finger in FINGERS)

@@ -1,0 +1,116 @@
+"""One episode's world: the physics, and pictures of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..core.arrays import Array, Image, Pose
+from ..core.geometry import intrinsics, invert, looking_down, make_pose
+from ..core.objects.shapes import circle, prism
+from ..core.scene import Material, Model, Scene, View
+from .bodies import Body, hull
+from .layout import BASE_T_AREA, Layout, Lighting
+from .manipulator import TOOL_T_CAMERA, manipulator
+from .physics import STEP_S, Physics
+from .scene_renderer import LoadedScene
+from .setup import Setup
+
+WIDTH_PX, HEIGHT_PX = 640, 480
+K: Array = intrinsics(WIDTH_PX, HEIGHT_PX, np.radians(50))
+START_HEIGHT_M = 0.45
+# The tool at its starting height, with the camera over the middle of the area.
+BASE_T_START: Pose = BASE_T_AREA @ looking_down((0, TOOL_T_CAMERA[1, 3], START_HEIGHT_M))
+_BASE_T_SPECTATOR = BASE_T_AREA @ looking_down((0.55, 0.45, 0.52), np.radians(128), np.radians(66))
+_AREA_T_BASE = invert(BASE_T_AREA)  # pictures are composed about the area, where shadows are sharp
+_SETTLE_S = 0.3
+_INK_DOTS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Where everything was at one time, so that a picture can be drawn later, or never."""
+
+    time_s: float
+    base_T_bodies: dict[str, Pose]
+
+
+class World:
+    """Starts at rest, with the tool at `base_T_tool`. Close it after use."""
+
+    def __init__(
+        self, setup: Setup, layout: Layout, lighting: Lighting, base_T_tool: Pose = BASE_T_START
+    ) -> None:
+        self.setup, self._lighting = setup, lighting
+        task, robot = setup.task, manipulator(setup.task.fixed_tool)
+        objects = [
+            target.body.placed(pose, free=True)
+            for target, pose in zip(task.targets, layout.base_T_targets, strict=True)
+        ]
+        if task.held is not None:
+            objects.append(task.held.placed(base_T_tool @ task.held.parent_T_body, free=True))
+        for index, (model, pose) in enumerate(layout.distractors):  # solid, and fixed in place
+            objects.append(Body(f"distractor{index}", [hull(model.parts)], 0.1, pose))
+        self._bodies = [body for root in (*objects, robot) for body in root.tree()]
+        self.physics = Physics(robot, objects, base_T_tool, task.opening_m)
+        if task.held is not None:
+            self.physics.grip(0)
+        self.previous = self.snapshot()  # as things were one wait ago
+        self.wait_until(_SETTLE_S)
+        self.wait_until(_SETTLE_S + STEP_S)
+
+    def now_s(self) -> float:
+        return self.physics.time_s
+
+    def wait_until(self, time_s: float) -> None:
+        self.previous = self.snapshot()
+        for _ in range(round((time_s - self.now_s()) / STEP_S)):
+            self.physics.step()
+            self.setup.task.watch(self.physics)
+
+    def snapshot(self) -> Snapshot:
+        poses = {body.name: self.physics.pose(body.name) for body in self._bodies}
+        return Snapshot(self.now_s(), poses)
+
+    def wrist_view(self, snapshot: Snapshot) -> View:
+        return self._view(snapshot, snapshot.base_T_bodies["tool"] @ self.setup.true_tool_T_camera)
+
+    def spectator_image(self, shrink: int) -> Image:
+        """The present scene from across the table, for people."""
+        return self.scene.image(self._view(self.snapshot(), _BASE_T_SPECTATOR), shrink)
+
+    @cached_property
+    def scene(self) -> LoadedScene:
+        """Loaded on first use. The objects that its masks number are the targets' bodies."""
+        dot = Model("ink", tuple(prism(circle(0.0018, 6), 0.0005, Material((0.05, 0.05, 0.3)))))
+        models = (
+            *(body.model for body in self._bodies),
+            self.setup.table,
+            *[dot] * self._dot_count,
+        )
+        count = sum(len(list(target.body.tree())) for target in self.setup.task.targets)
+        return LoadedScene(Scene(models, count, (), K, WIDTH_PX, HEIGHT_PX))
+
+    def close(self) -> None:
+        if "scene" in vars(self):
+            self.scene.close()
+
+    @property
+    def _dot_count(self) -> int:
+        return 0 if self.setup.task.inked is None else _INK_DOTS
+
+    def _view(self, snapshot: Snapshot, base_T_camera: Pose) -> View:
+        poses = [*snapshot.base_T_bodies.values(), np.eye(4), *self._dots(snapshot)]
+        area_T_models = tuple(None if pose is None else _AREA_T_BASE @ pose for pose in poses)
+        lighting = self._lighting
+        return View(_AREA_T_BASE @ base_T_camera, area_T_models, lighting.lights, lighting.ambient)
+
+    def _dots(self, snapshot: Snapshot) -> list[Pose | None]:
+        """Dots spread evenly along the ink, on the face of the inked body."""
+        inked, ink_m = self.setup.task.inked, np.array(self.physics.ink_m)
+        if inked is None or len(ink_m) == 0:
+            return [None] * self._dot_count
+        along_m = np.cumsum([0, *np.linalg.norm(np.diff(ink_m, axis=0), axis=1)])
+        chosen = np.searchsorted(along_m, np.linspace(0, along_m[-1], _INK_DOTS))
+        base_T_inked, face_m = snapshot.base_T_bodies[inked.name], inked.model.extents_m[2]
+        return [base_T_inked @ make_pose((x_m, y_m, face_m)) for x_m, y_m, _ in ink_m[chosen]]

@@ -1,0 +1,43 @@
+"""The one trial loop, for simulated and real robots."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..policies.policy import Action, Outcome, Policy
+from ..robot.protocols import RobotFault
+from ..robot.robot import Observation, Robot
+
+
+@dataclass(frozen=True, eq=False)
+class Tick:
+    observation: Observation
+    action: Action
+    sent: Array  # the twist that the limits let through
+
+
+def run_policy(
+    robot: Robot, policy: Policy, observers: Sequence[Callable[[Tick], None]] = ()
+) -> Action:
+    """Runs a policy to its end, and returns its last action. The arm always stops."""
+    policy.reset()
+    action = Action()
+    try:
+        while action.outcome is None:
+            observation = robot.observe(policy.needs_sight)
+            action = policy.step(observation)
+            if action.outcome is None:
+                sent = robot.send(action.twist, action.opening_m)
+            else:
+                robot.stop()
+                sent = np.zeros(6)
+            for observe in observers:
+                observe(Tick(observation, action, sent))
+            robot.wait()
+    except RobotFault as fault:
+        action = replace(action, outcome=Outcome.FAULT, reason=str(fault))
+    finally:
+        robot.stop()
+    return action

@@ -1,0 +1,107 @@
+"""One simulated trial: the world is laid out, the loop runs, and a judge looks at the result."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.random import Generator
+
+from ..core.arrays import Image
+from ..policies.policy import Action, Outcome, Policy
+from ..robot.robot import PERIOD_S
+from ..robot.safety import Limits
+from ..sim.devices import simulated_robot
+from ..sim.layout import random_layout, random_lighting
+from ..sim.setup import Setup
+from ..sim.world import WIDTH_PX, World
+from .footage import FRAMES_PER_S, panel
+from .judges import bottleneck_error, judge
+from .loop import Tick, run_policy
+
+_TICKS_PER_FRAME = round(1 / PERIOD_S / FRAMES_PER_S)
+_SETTLE_S = 0.4  # before judging, so that what is about to fall has fallen
+_SHRINK = 2
+
+
+@dataclass
+class Episode:
+    """What happened in a trial."""
+
+    ending: Action = field(default_factory=Action)
+    failure: str | None = None
+    duration_s: float = 0.0
+    curve: list[tuple[float, float, float]] = field(default_factory=list)  # s, mm, degrees
+    final_errors: dict[int, tuple[float, float]] = field(default_factory=dict)  # by stage
+    frames: list[Image] = field(default_factory=list)
+    evidence: list[Image] = field(default_factory=list)  # of a failure
+
+
+class Witness:
+    """Watches the loop for people. Nothing that it sees reaches the policy."""
+
+    def __init__(self, world: World, with_video: bool) -> None:
+        self.episode = Episode()
+        self._world, self._with_video, self._start_s = world, with_video, world.now_s()
+        self._ticks = 0
+        self._last_look: Tick | None = None
+
+    def __call__(self, tick: Tick) -> None:
+        episode, action = self.episode, tick.action
+        episode.duration_s = round(tick.observation.time_s - self._start_s, 3)
+        if tick.observation.sight is not None:
+            self._last_look = tick
+        if action.phase == "align":
+            target = self._world.setup.task.targets[action.stage]
+            error_m, error_rad = bottleneck_error(target, self._world.physics)
+            errors = round(1000 * error_m, 3), round(float(np.degrees(error_rad)), 3)
+            episode.final_errors[action.stage] = errors
+            episode.curve.append((episode.duration_s, *errors))
+        if self._with_video and (self._ticks % _TICKS_PER_FRAME == 0 or action.outcome):
+            episode.frames.append(self._frame(tick))
+        self._ticks += 1
+
+    def evidence(self) -> list[Image]:
+        """What the policy saw last, and how things ended."""
+        pictures = [panel(self._world.spectator_image(1), None, "the end", WIDTH_PX)]
+        if (look := self._last_look) and (sight := look.observation.sight):
+            caption = "the last frame, and what was taken for the object"
+            pictures.insert(0, panel(sight.image, look.action.mask, caption, WIDTH_PX))
+        return pictures
+
+    def _frame(self, tick: Tick) -> Image:
+        world, sight, action = self._world, tick.observation.sight, tick.action
+        wrist = (
+            sight.image if sight else world.scene.image(world.wrist_view(world.snapshot()), _SHRINK)
+        )
+        caption = f"{self.episode.duration_s:.1f} s  {action.outcome or action.phase}"
+        outside, width_px = world.spectator_image(_SHRINK), WIDTH_PX // _SHRINK
+        return np.hstack(
+            [
+                panel(wrist, action.mask, caption, width_px),
+                panel(outside, None, "simulated", width_px),
+            ]
+        )
+
+
+def trial_world(setup: Setup, rng: Generator, distractors: bool) -> World:
+    for_layout, for_lighting = rng.spawn(2)
+    lighting = random_lighting(for_lighting) if setup.imperfections.lighting else setup.lighting
+    return World(setup, random_layout(setup.task.targets, for_layout, distractors), lighting)
+
+
+def run_episode(
+    world: World,
+    policy: Policy,
+    rng: Generator,
+    limits: Limits | None = None,
+    with_video: bool = False,
+) -> Episode:
+    witness = Witness(world, with_video)
+    episode = witness.episode
+    episode.ending = run_policy(simulated_robot(world, rng, limits), policy, [witness])
+    world.wait_until(world.now_s() + _SETTLE_S)
+    episode.failure = judge(world.setup.task, world.physics)
+    if episode.failure is not None:
+        if episode.ending.outcome != Outcome.COMPLETED:
+            episode.failure = episode.ending.reason or episode.failure
+        episode.evidence = witness.evidence()
+    return episode
