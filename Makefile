@@ -26,4 +26,4 @@ check: setup
 	$(BIN)/ruff format --check .
 	mkdir -p .venv/typing && ln -sfn ../.. .venv/typing/showonce
 	cd .venv/typing && ../bin/mypy --config-file ../../pyproject.toml -p showonce
-	cd .venv/typing && ../bin/lint-imports --config ../../pyproject.toml
+	cd .venv/typing && ../bin/lint-imports ../../pyproject.toml

@@ -32,7 +32,7 @@ def run(command: Callable[[Sequence[str]], None]) -> int:
 def dispatch(argv: Sequence[str]) -> None:
     name = argv[0] if argv else "--help"
     if name in ("-h", "--help"):
-        print("Usage: showonce COMMAND [key=value …] [config=FILE] [--help]\n")
+        print("Usage: showonce COMMAND [key=value ...] [config=FILE] [--help]\n")
         for command, (_, summary) in COMMANDS.items():
             print(f"  {command:<10} {summary}")
     elif name == "--version":

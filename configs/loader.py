@@ -118,7 +118,8 @@ def _flatten(tree: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, obje
 
 def _leaf_types(schema: Any, prefix: str = "") -> dict[str, Any]:
     """The annotation of every setting, by dotted key."""
-    hints, leaves = get_type_hints(schema), {}
+    hints = get_type_hints(schema)
+    leaves: dict[str, Any] = {}
     for name in (field.name for field in fields(schema)):
         if is_dataclass(hints[name]):
             leaves |= _leaf_types(hints[name], f"{prefix}{name}.")
@@ -134,8 +135,9 @@ def _assign(config: DictConfig, schema: type, key: str, value: object) -> None:
             return  # a section of a file whose lines are all commented out
         raise ShowonceError(f"There is no setting {key}. {_suggestion(key, list(leaves))}")
     group, _, name = key.rpartition(".")
+    section = OmegaConf.select(config, group)
     try:
-        with read_write(OmegaConf.select(config, group)) as section:  # it may be frozen
+        with read_write(section):  # it may be frozen
             OmegaConf.update(section, name, _coerce(value, leaves[key]), merge=False)
     except (OmegaConfBaseException, ShowonceError) as error:
         reason = str(error).splitlines()[0].rstrip(".")
@@ -197,7 +199,7 @@ def _items(value: object) -> list[Any]:
 def _describe(schema: Any, config: DictConfig, prefix: str = "") -> Iterator[str]:
     """A line per setting: its present value, and the comment beside its field."""
     source = ""
-    for base in filter(is_dataclass, schema.__mro__):
+    for base in schema.__mro__[:-1]:
         with suppress(OSError):  # a class made at run time has no source
             source += inspect.getsource(base)
     comments = dict(re.findall(r"^    (\w+):.*  # (.*)$", source, re.MULTILINE))

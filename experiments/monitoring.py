@@ -57,7 +57,7 @@ class Curves(Callback):
         self._file, self._run, self._every_n_steps = file, run, every_n_steps
         run.define_metric("*", step_metric=STEP)
 
-    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         if (
             trainer.global_step % self._every_n_steps == 0
             or trainer.global_step == trainer.max_steps
@@ -118,7 +118,7 @@ class Progress(Callback):
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._bar.close()
 
-    def on_exception(self, *_: Any) -> None:  # type: ignore[override]
+    def on_exception(self, *_: Any) -> None:
         self._bar.close()
 
 

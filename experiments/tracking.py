@@ -27,19 +27,17 @@ def tracked_run(
     """
     out.mkdir(parents=True, exist_ok=True)
     defaults = wandb.setup().settings
-    mode = defaults.mode
-    if mode == "online" and not wandb.login(prompt=False, verify=False):
-        mode = "offline"
+    online = defaults.mode == "online" and wandb.login(prompt=False, verify=False)
     run = wandb.init(
         project=defaults.project or "showonce",
         name=defaults.run_name or out.resolve().name,
         job_type=job_type,
         dir=out,
         config=plain(config) | {"code_version": code_version()},
-        mode=mode,
+        mode="offline" if defaults.mode == "online" and not online else None,
         id=run_id,
-        resume="allow" if run_id and mode == "online" else None,
-        settings=wandb.Settings(silent=mode != "online", console="off"),
+        resume="allow" if run_id and online else None,
+        settings=wandb.Settings(silent=not online, console="off"),
     )
     exit_code = 1
     try:

@@ -88,7 +88,7 @@ def _decimated(part: Part, share: float) -> Part:
     vertex left is an original one, and its texture coordinates are still exact.
     """
     # Each fixed edge holds on to a face. Without room for those, the rest would be crushed.
-    fixed = np.count_nonzero(~_has_opposite(part.faces))
+    fixed = int(np.count_nonzero(~_has_opposite(part.faces)))
     target = max(round(share * len(part.faces)) + fixed, 100)
     if target >= len(part.faces):
         return part

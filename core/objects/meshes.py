@@ -102,7 +102,7 @@ def _metres_per_unit(path: Path, name: str, extent: float) -> float:
     return rng.uniform(*RESCALED_SIZES_M) / extent
 
 
-class _AssetFinder(FilePathResolver):
+class _AssetFinder(FilePathResolver):  # type: ignore[misc]  # trimesh is not type-checked
     """Finds materials and textures where data sets keep them, and nowhere outside the object."""
 
     def get(self, name: str) -> bytes:
