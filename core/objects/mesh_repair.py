@@ -57,17 +57,13 @@ def _without_repeats(parts: Sequence[Part]) -> list[Part]:
     return [replace(p, faces=p.faces[k]) for p, k in zip(parts, kept, strict=True) if k.any()]
 
 
-def _has_opposite(faces: Array) -> Array:
-    """For each edge of each face, whether another face runs along it the other way."""
-    starts, ends = faces.ravel(), np.roll(faces, 1, axis=1).ravel()
-    return np.isin(starts << 32 | ends, ends << 32 | starts)
-
-
 def _faces_outwards(parts: Sequence[Part]) -> bool:
     """Whether the surface is closed, but for a scan's pinholes, and wound the right way."""
     vertices_m, faces = _joined_faces(parts)
+    starts, ends = trimesh.geometry.faces_to_edges(faces).T
+    has_opposite = np.isin(starts << 32 | ends, ends << 32 | starts)
     volume = np.linalg.det(vertices_m[faces] - vertices_m.mean(axis=0)).sum()
-    return bool(_has_opposite(faces).mean() > 0.999 and volume > 0)
+    return bool(has_opposite.mean() > 0.999 and volume > 0)
 
 
 def _reindexed(part: Part, sources: Array, faces: Array) -> Part:
@@ -88,7 +84,8 @@ def _decimated(part: Part, share: float) -> Part:
     vertex left is an original one, and its texture coordinates are still exact.
     """
     # Each fixed edge holds on to a face. Without room for those, the rest would be crushed.
-    fixed = int(np.count_nonzero(~_has_opposite(part.faces)))
+    edges = np.sort(trimesh.geometry.faces_to_edges(part.faces), axis=1)
+    fixed = int(np.count_nonzero(np.bincount(_row_ids(edges)[1]) == 1))
     target = max(round(share * len(part.faces)) + fixed, 100)
     if target >= len(part.faces):
         return part

@@ -170,6 +170,15 @@ def test_decimation_keeps_the_shape_and_the_texture_across_a_seam(tmp_path):
     assert trimesh.Trimesh(part.vertices_m, part.faces).is_watertight
 
 
+def test_a_dense_mesh_of_mixed_winding_is_decimated_too(tmp_path):
+    sphere = trimesh.creation.icosphere(5, radius=0.05)
+    sphere.faces[::2] = sphere.faces[::2, ::-1]
+    sphere.export(tmp_path / "ball.ply")
+    model = load_mesh(tmp_path / "ball.ply")
+    assert len(model.parts[0].faces) <= 2 * TARGET_FACES  # each face has two sides
+    assert model.extents_m == pytest.approx(0.1, abs=0.001)
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [
