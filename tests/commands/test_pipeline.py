@@ -1,6 +1,7 @@
 """Generate, inspect, train, resume and evaluate through the real commands, with real Blender."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -160,3 +161,9 @@ def test_a_mistake_is_named_and_changes_nothing(data, servoer_run, tmp_path, lin
 def test_a_mistyped_setting_gives_one_line_and_exit_code_2(command):
     result = command("generate", "cont=5", exit_code=2)
     assert result.stderr == "error: There is no setting cont. The nearest is count (see --help).\n"
+
+
+def test_a_machine_without_an_egl_driver_gets_the_line_that_installs_one(command, tmp_path):
+    env = os.environ | {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none.json")}
+    result = command("generate", "renderer=mujoco", f"out={tmp_path}", *TINY, exit_code=2, env=env)
+    assert "sudo apt-get install -y libegl1 " in result.stderr

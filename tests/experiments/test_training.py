@@ -3,7 +3,9 @@
 import csv
 import os
 import signal
+import sys
 from dataclasses import dataclass, field
+from subprocess import PIPE, Popen
 from types import SimpleNamespace
 
 import numpy as np
@@ -196,4 +198,17 @@ def test_a_damaged_checkpoint_is_named_and_its_advice_works(run):
     with pytest.raises(ShowonceError, match=r"last\.ckpt is damaged\. Copy best\.ckpt"):
         run("run", f"resume={out}")
     last.write_bytes(last.with_name("best.ckpt").read_bytes())
+    assert checkpoint(run("run", f"resume={out}"))["global_step"] == 14
+
+
+def test_a_run_that_another_process_holds_is_not_resumed(run):
+    out = run("run", "trainer.max_steps=4")
+    code = (
+        "import pathlib, sys; from showonce.experiments.run_folder import locked\n"
+        "with locked(pathlib.Path(sys.argv[1])): print(flush=True); sys.stdin.read()"
+    )
+    with Popen([sys.executable, "-c", code, out], stdin=PIPE, stdout=PIPE) as holder:
+        holder.stdout.readline()
+        with pytest.raises(ShowonceError, match="Another process is writing"):
+            run("run", f"resume={out}")
     assert checkpoint(run("run", f"resume={out}"))["global_step"] == 14
