@@ -43,8 +43,7 @@ def log_evaluation(run: wandb.Run, out: Path, results: Sequence[TrialResult]) ->
     logged["success_rate"] = sum(result.success for result in results) / len(results)
     run.log(logged)
     report = wandb.Artifact(f"report-{run.id}", "report")
-    for name in ("report.html", "summary.json", "trials.jsonl"):
-        report.add_file(str(out / name))
-    for name in ("demonstrations", "trials"):
-        report.add_dir(str(out / name), name)
+    files = [out / name for name in ("report.html", "summary.json", "trials.jsonl")]
+    for path in (*files, *out.glob("demonstrations/**/*.*"), *out.glob("trials/*")):
+        report.add_file(str(path), path.relative_to(out).as_posix())
     run.log_artifact(report)

@@ -46,8 +46,7 @@ class _Lesson:
     """What is slow to build, and shared by the trials of one demonstration."""
 
     def __init__(self, job: Job) -> None:
-        self.folder = job.out / job.demonstration
-        self.demonstration = load_demonstration(self.folder)
+        self.demonstration = load_demonstration(job.out / job.demonstration)
         self.origin = Origin(**self.demonstration.origin)
         self.setup = build_setup(self.origin, job.settings.sim)
         self._segmenters = [
@@ -69,16 +68,17 @@ class _Lesson:
         return Imitation(shown, aligners, settings.replay or recipe.replay, settings.timeout_s)
 
 
-_lesson: _Lesson | None = None  # of this process's last job
+_lessons: dict[Path, _Lesson] = {}  # by folder; only that of this process's last job
 
 
 def _run(job: Job) -> tuple[TrialResult, list[str]]:
-    global _lesson
-    if _lesson is None or _lesson.folder != job.out / job.demonstration:
-        _lesson = _Lesson(job)
-    lesson, settings, warnings = _lesson, job.settings, []
+    folder = job.out / job.demonstration
+    if folder not in _lessons:
+        _lessons.clear()
+        _lessons[folder] = _Lesson(job)
+    lesson, settings, warnings = _lessons[folder], job.settings, []
     if job.reviews:
-        warnings = review_demonstration(lesson.demonstration, lesson.masks, lesson.folder)
+        warnings = review_demonstration(lesson.demonstration, lesson.masks, folder)
     rng = lesson.origin.trial_rng(settings.seed, job.trial)  # the same for every policy
     with closing(trial_world(lesson.setup, rng, settings.distractors)) as world:
         policy = lesson.policies[job.policy]
@@ -131,6 +131,7 @@ def run_jobs(jobs: Sequence[Job], workers: int) -> Generator[tuple[TrialResult, 
     """Each job's result and its warnings about the demonstration, in order."""
     if workers == 1:
         _use_one_thread()
+        _lessons.clear()
         yield from map(_run, jobs)
         return
     # Not forked, because neither an OpenGL context nor torch's threads survive a fork.

@@ -59,18 +59,16 @@ class SafeArm:
         if twist.shape != (6,) or not np.isfinite(twist).all():
             self.stop()
             raise RobotFault(f"A twist must be six finite numbers, not {twist}.")
-        change = _shrunk(twist, limits.speed_m_s, limits.turn_rad_s) - self._sent
-        twist = self._sent + _shrunk(
-            change,
-            limits.acceleration_m_s2 * self._period_s,
-            limits.turn_acceleration_rad_s2 * self._period_s,
-        )
         position_m = self.state().base_T_tool[:3, 3]
-        twist[:3] = twist[:3].clip(
-            -self._approach_speed_m_s(position_m - limits.workspace_low_m),
-            self._approach_speed_m_s(limits.workspace_high_m - position_m),
-        )
-        self._sent = self._arm.move(twist).copy()
+        lowest = [*-self._approach_speed_m_s(position_m - limits.workspace_low_m), *[-np.inf] * 3]
+        highest = [*self._approach_speed_m_s(limits.workspace_high_m - position_m), *[np.inf] * 3]
+        wanted = _shrunk(twist, limits.speed_m_s, limits.turn_rad_s).clip(lowest, highest)
+        # Braking for a wall comes first, and the command gets what acceleration is left.
+        braked = self._sent.clip(lowest, highest)
+        left_m_s = limits.acceleration_m_s2 * self._period_s - np.linalg.norm(braked - self._sent)
+        turn_rad_s = limits.turn_acceleration_rad_s2 * self._period_s
+        change = _shrunk(wanted - braked, max(float(left_m_s), 1e-9), turn_rad_s)
+        self._sent = self._arm.move(braked + change).copy()
         return self._sent.copy()
 
     def stop(self) -> None:

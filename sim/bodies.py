@@ -119,6 +119,8 @@ def _add_piece(spec: mujoco.MjSpec, body: mujoco.MjsBody, piece: Piece) -> mujoc
         spec.add_mesh(
             name=geom.meshname, uservert=vertices_m.ravel().tolist(), maxhullvert=_HULL_VERTICES
         )
+    if piece.shape == _SHAPE.mjGEOM_SPHERE:
+        geom.condim = 6  # adds rolling friction, without which a ball never comes to rest
     if piece.friction is not None:
         geom.friction[0], geom.priority = piece.friction, 1
     return geom

@@ -92,6 +92,7 @@ def robot_spec(robot: Body) -> mujoco.MjSpec:
     spec.default.geom.solref = spec.default.joint.solref_limit = [0.005, 1]
     spec.default.geom.solimp = spec.default.joint.solimp_limit = [0.95, 0.99, 0.001, 0.5, 2]
     spec.default.geom.condim, spec.default.geom.friction = 4, [0.7, 0.005, 0.0001]
+    spec.default.joint.solimp_friction = [0.9999, 0.9999, 0.001, 0.5, 2]  # or a nail would creep in
     add_body(spec, spec.worldbody, robot, of_robot=True)
     for joint, gain, torque in zip(JOINTS, _GAINS_N_M_RAD, _TORQUES_N_M, strict=True):
         _add_servo(spec, joint, gain, gain * DAMPING_S, torque)

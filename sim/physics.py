@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.arrays import Array, Pose
-from ..core.geometry import invert, transform_points
+from ..core.geometry import invert
 from ..robot.motion import advance
 from .bodies import Body, add_body
 from .engine import mujoco, pose_of
@@ -15,6 +15,7 @@ from .manipulator import DAMPING_S, FINGERS, JOINTS, robot_spec
 TABLE = "world"
 STEP_S = 0.02  # of the arm's controller
 _SUBSTEPS = 10
+_MAX_SLIP = 0.002  # metres or radians
 STOP_FORCE_N = 100.0  # at the flange, where a collaborative arm would make a protective stop
 _ARM, _FINGERS = slice(len(JOINTS)), slice(len(JOINTS), len(JOINTS) + len(FINGERS))
 
@@ -34,7 +35,7 @@ class Physics:
             add_body(spec, spec.worldbody, body, of_robot=False)
         self._model = spec.compile()
         self._data = mujoco.MjData(self._model)
-        self._kinematics = Kinematics(base_T_tool)
+        self._kinematics, self._goal = Kinematics(base_T_tool), base_T_tool
         self._data.qpos[_ARM] = self._data.ctrl[_ARM] = self._kinematics.angles_rad
         self._data.qpos[_FINGERS] = self._data.ctrl[_FINGERS] = opening_m / 2
         mujoco.mj_forward(self._model, self._data)
@@ -56,8 +57,11 @@ class Physics:
     def step(self) -> None:
         """Runs for STEP_S, with the tool moving at `twist`."""
         twist = np.zeros(6) if self.stopped else self.twist
-        start_rad, goal = self._kinematics.angles_rad, self._kinematics.base_T_tool
-        velocities_rad_s = self._kinematics.follow(advance(goal, twist, STEP_S), STEP_S)
+        start_rad, reached = self._kinematics.angles_rad, self._kinematics.base_T_tool
+        if np.abs(self._goal - reached).max() > _MAX_SLIP:  # a joint is at a limit: don't wind up
+            self._goal = reached
+        self._goal = advance(self._goal, twist, STEP_S)
+        velocities_rad_s = self._kinematics.follow(self._goal, STEP_S)
         for substep in range(_SUBSTEPS):
             # Aiming DAMPING_S ahead cancels the lag that the joints' damping would cause.
             ahead_s = DAMPING_S + substep * STEP_S / _SUBSTEPS
@@ -76,15 +80,10 @@ class Physics:
         """The angle or travel of a body's joint."""
         return float(self._data.joint(body).qpos[0])
 
-    def contacts_m(self, first: str, second: str, frame: str = TABLE) -> Array:
-        """The points (N, 3) at which two bodies touch."""
+    def touching(self, first: str, second: str) -> bool:
         pair = sorted(self._model.body(name).id for name in (first, second))
         bodies = np.sort(self._model.geom_bodyid[self._data.contact.geom], axis=1)
-        points_m = self._data.contact.pos[(bodies == pair).all(axis=1)]
-        return transform_points(invert(self.pose(frame)), points_m)
-
-    def touching(self, first: str, second: str) -> bool:
-        return len(self.contacts_m(first, second)) > 0
+        return bool((bodies == pair).all(axis=1).any())
 
     def fingers_on(self, body: str) -> int:
         return sum(self.touching(finger, body) for finger in FINGERS)

@@ -22,6 +22,7 @@ START_HEIGHT_M = 0.45
 # The tool at its starting height, with the camera over the middle of the area.
 BASE_T_START: Pose = BASE_T_AREA @ looking_down((0, TOOL_T_CAMERA[1, 3], START_HEIGHT_M))
 _BASE_T_SPECTATOR = BASE_T_AREA @ looking_down((0.55, 0.45, 0.52), np.radians(128), np.radians(66))
+_CLOSE_UP = looking_down((0.19, 0.15, 0.2), np.radians(128), np.radians(60))
 _AREA_T_BASE = invert(BASE_T_AREA)  # pictures are composed about the area, where shadows are sharp
 _SETTLE_S = 0.3
 _INK_DOTS = 64
@@ -41,7 +42,7 @@ class World:
     def __init__(
         self, setup: Setup, layout: Layout, lighting: Lighting, base_T_tool: Pose = BASE_T_START
     ) -> None:
-        self.setup, self._lighting = setup, lighting
+        self.setup, self._layout, self._lighting = setup, layout, lighting
         task, robot = setup.task, manipulator(setup.task.fixed_tool)
         objects = [
             target.body.placed(pose, free=True)
@@ -78,6 +79,11 @@ class World:
     def spectator_image(self, shrink: int) -> Image:
         """The present scene from across the table, for people."""
         return self.scene.image(self._view(self.snapshot(), _BASE_T_SPECTATOR), shrink)
+
+    def close_up_image(self, stage: int, shrink: int) -> Image:
+        """The same from close by the place where a stage's target started."""
+        base_T_place = make_pose(self._layout.base_T_targets[stage][:3, 3])
+        return self.scene.image(self._view(self.snapshot(), base_T_place @ _CLOSE_UP), shrink)
 
     @cached_property
     def scene(self) -> LoadedScene:

@@ -33,8 +33,9 @@ def write_video(path: Path, frames: Sequence[Image]) -> None:
     """An H.264 file, which every browser plays."""
     with av.open(path, "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", FRAMES_PER_S, {"preset": "veryfast", "crf": "26"})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt, stream.codec_context.thread_count = "yuv420p", 1
+        codec = stream.codec_context
+        codec.height, codec.width = frames[0].shape[:2]
+        codec.pix_fmt, codec.thread_count = "yuv420p", 1
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())

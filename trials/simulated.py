@@ -61,25 +61,22 @@ class Witness:
 
     def evidence(self) -> list[Image]:
         """What the policy saw last, and how things ended."""
-        pictures = [panel(self._world.spectator_image(1), None, "the end", WIDTH_PX)]
+        end = self._world.close_up_image(self.episode.ending.stage, 1)
+        pictures = [panel(end, None, "the end", WIDTH_PX)]
         if (look := self._last_look) and (sight := look.observation.sight):
             caption = "the last frame, and what was taken for the object"
             pictures.insert(0, panel(sight.image, look.action.mask, caption, WIDTH_PX))
         return pictures
 
     def _frame(self, tick: Tick) -> Image:
+        """The wrist camera's frame if the policy took one, else a close-up; and the whole arm."""
         world, sight, action = self._world, tick.observation.sight, tick.action
-        wrist = (
-            sight.image if sight else world.scene.image(world.wrist_view(world.snapshot()), _SHRINK)
-        )
+        near = sight.image if sight else world.close_up_image(action.stage, _SHRINK)
         caption = f"{self.episode.duration_s:.1f} s  {action.outcome or action.phase}"
-        outside, width_px = world.spectator_image(_SHRINK), WIDTH_PX // _SHRINK
-        return np.hstack(
-            [
-                panel(wrist, action.mask, caption, width_px),
-                panel(outside, None, "simulated", width_px),
-            ]
-        )
+        caption += ", wrist camera" if sight else ""
+        left = panel(near, action.mask, caption, WIDTH_PX // _SHRINK)
+        right = panel(world.spectator_image(_SHRINK), None, "simulated", WIDTH_PX // _SHRINK)
+        return np.hstack([left, right])
 
 
 def trial_world(setup: Setup, rng: Generator, distractors: bool) -> World:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.distance import cdist
 
-from ...core.geometry import make_pose
+from ...core.geometry import make_pose, transform_points
 from ...core.objects.materials import plastic, printed
 from ...core.scene import Material
 from ..bodies import Body, ball, box, cylinder, slide
@@ -19,6 +19,7 @@ _FACE_M = _REST_M + _SHEET_M[2]
 _CORNERS_M = np.array([[-0.025, -0.03], [0.025, -0.03], [0, 0.01], [-0.025, -0.03]])
 _LINE_M = 0.005  # how far the ink may stray from the triangle
 _NIB_RADIUS_M = 0.002
+_WET_M = 0.0002  # a nib this close to the sheet marks it
 
 
 def _sheet(rng: Generator) -> Body:
@@ -51,7 +52,10 @@ class Draw(Task):
         self.targets = [Target(board, script, room_m=[(0, 0.09)])]
 
     def watch(self, physics: Physics) -> None:
-        physics.ink_m.extend(physics.contacts_m("marker", "sheet", "board"))
+        # By distance, since a sliding contact in MuJoCo opens and closes from step to step.
+        nib_m = transform_points(physics.pose("marker", "sheet"), self.tip_m)
+        if (np.abs(nib_m) < np.array(_SHEET_M) * [0.5, 0.5, 1] + _WET_M).all():
+            physics.ink_m.append(transform_points(physics.pose("marker", "board"), self.tip_m))
 
     def failure(self, physics: Physics) -> str | None:
         if not physics.ink_m:

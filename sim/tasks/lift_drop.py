@@ -11,7 +11,7 @@ from ..physics import Physics
 from .task import OPEN, Target, Task, Waypoint
 
 _WIDTH_M, _DEPTH_M, _HEIGHT_M = 0.08, 0.06, 0.045
-_MOUTH_M, _BALL_RADIUS_M = 0.028, 0.01
+_MOUTH_M, _BALL_RADIUS_M = 0.025, 0.01
 _LID_M = _DEPTH_M + 0.012  # from the hinge to the lip, which overhangs the front
 _TILT_RAD = np.radians(40)
 
