@@ -68,7 +68,7 @@ def symmetry_order(model):
 
     def matches(turn_rad):
         turned_m = surface.data[::30] @ make_pose(rotvec_rad=(0, 0, turn_rad))[:3, :3]
-        return np.quantile(surface.query(turned_m)[0], 0.97) < 0.001 + 0.04 * model.radius_m
+        return np.quantile(surface.query(turned_m)[0], 0.97) < 0.0015 + 0.04 * model.radius_m
 
     if all(matches(turn_rad) for turn_rad in (0.5, 1.3, 2.8)):
         return ROUND
@@ -123,7 +123,7 @@ class Flight:
         self.object_T_goal = looking_down(aim_m, rng.uniform(-np.pi, np.pi), tilt_rad) @ back
         alone = (np.eye(4), *[None] * len(others), np.eye(4))
         self.view = View(self.object_T_goal, alone, *random_lighting(rng))
-        self._rng = rng
+        self._rng, self._masks_s = rng, 0.0
         self.reference, self.reference_mask = self._image(), self.true_masks()[0]
 
         start = looking_down((0, 0, 0), 0, tilt_rad)
@@ -137,7 +137,9 @@ class Flight:
 
     def true_masks(self):
         """Of each object, in the picture that the servo was last given."""
+        began_s = time.process_time()
         instances = self._scene.render(self.view).instances
+        self._masks_s += time.process_time() - began_s  # not a servo's own time
         return [instances == number for number in range(1, len(self.view.world_T_models))]
 
     def fly(self, servo, timestamps=True):
@@ -146,9 +148,9 @@ class Flight:
         for frame in range(round(conditions.timeout_s * conditions.rate_hz)):
             self.view = views[max(frame - conditions.latency_frames, 0)]
             image, time_s = self._image(), frame / conditions.rate_hz if timestamps else None
-            began_s = time.process_time()
+            began_s = time.process_time() - self._masks_s
             command = servo.step(image, self.view.world_T_camera, time_s)
-            step_ms.append(1000 * (time.process_time() - began_s))
+            step_ms.append(1000 * (time.process_time() - self._masks_s - began_s))
             if command.status != ServoStatus.MOVING:
                 break
             motion = command.twist / conditions.rate_hz

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.linalg import eigh
 
 from ...core.arrays import Array
-from .edges import Profiles, dot, hue, probe, smooth
+from .edges import Profiles, compare_colours, dot, probe, smooth
 from .level import Picture, Warp
-from .template import MIN_STRENGTH, Layer
+from .template import MIN_STRENGTH, Layer, clarity
 
-_SUPPORT_PX = 0.9
+_SUPPORT_PX, _SUPPORT_SHARE = 0.9, 0.008  # how far off an edge may be: pixels, or of the radius
 _ITERATIONS = 7
 _TURNING_LEVER = 0.25  # of the radius: an edge with less says little about the turn
 _MIN_TURNING_SHARE = 0.02
@@ -42,13 +42,33 @@ class Fit:
         A mug whose handle is elsewhere scores well, but nothing that fixes its turn is supported.
         """
         jacobian = self.layer.jacobian
-        weight = 1.0 * (self.layer.is_outline | self.layer.is_paint)
+        weight = self.layer.weight * (self.layer.is_outline | self.layer.is_paint)
         slack = (0.01 * weight.sum() + 1e-6) * np.eye(4)
         supported, whole = (
             jacobian.T @ (jacobian * share[:, None]) + slack
             for share in (weight * self.support, weight)
         )
         return float(eigh(supported, whole, eigvals_only=True)[0])
+
+    @property
+    def has_other_print(self) -> bool:
+        """Whether a patch of the reference's print is missing, which light does not explain."""
+        layer = self.layer
+        points_px, support = layer.points_px[layer.is_paint], self.support[layer.is_paint]
+        nearby = np.abs(points_px[::3, None] - points_px) < 0.2 * layer.radius_px
+        counts = nearby.sum(axis=1)
+        return bool(((counts >= 15) & (nearby @ support < 0.35 * counts)).any())
+
+
+def loosest_motion(layer: Layer) -> tuple[complex, complex]:
+    """The growth-and-turn and the shift that the edges resist least, for one pixel's motion."""
+    jacobian = layer.jacobian
+    motion = np.linalg.eigh(jacobian.T * layer.weight @ jacobian)[1][:, 0]
+    return _in_level_units(layer, motion)
+
+
+def _in_level_units(layer: Layer, motion: Array) -> tuple[complex, complex]:
+    return complex(*motion[:2]) / layer.radius_px, complex(*motion[2:]) / layer.canvas.px_per_unit
 
 
 def align(layer: Layer, picture: Picture, warp: Warp, reach_px: int) -> Fit:
@@ -65,25 +85,24 @@ def align(layer: Layer, picture: Picture, warp: Warp, reach_px: int) -> Fit:
         misses_px = offsets_px - (jacobian @ motion)[:, None]
         belief = likeness / (1 + (misses_px / tolerance_px) ** 2 / 2) ** 2
         best = (rows, belief.argmax(axis=1))
-        contrast = np.minimum(found.strength[best], layer.strength)
-        weight = belief[best] * layer.weight * contrast / (contrast + 3 * MIN_STRENGTH)
+        weight = belief[best] * layer.weight * clarity(found.strength[best])
         fixes_turn = _fixes_turn(jacobian, weight)
         damping = np.diag([1, 1 if fixes_turn else 1e9, 1, 1]) * (1e-3 * weight.sum() + 1e-6)
         weighted = jacobian.T * weight
         motion += np.linalg.solve(weighted @ jacobian + damping, weighted @ misses_px[best])
 
     misses_px = offsets_px - (jacobian @ motion)[:, None]
-    support = (likeness / (1 + (misses_px / _SUPPORT_PX) ** 4)).max(axis=1)
-    spin = np.exp(complex(*motion[:2]) / layer.radius_px)
-    shift = complex(*motion[2:]) / layer.canvas.px_per_unit
-    return Fit(warp.after(spin, shift), layer, support, in_view, fixes_turn)
+    slack_px = max(_SUPPORT_PX, _SUPPORT_SHARE * layer.radius_px)
+    support = (likeness / (1 + (misses_px / slack_px) ** 4)).max(axis=1)
+    growth, shift = _in_level_units(layer, motion)
+    return Fit(warp.after(np.exp(growth), shift), layer, support, in_view, fixes_turn)
 
 
 def _likeness(layer: Layer, found: Profiles) -> Array:
     """(N, T): how much each live edge resembles the reference's, whatever the light."""
     # The table and the shadows behind an outline change, so only its inner hue is compared.
-    change = hue(found.inner) - hue(layer.inner)[:, None]
-    same_hue = 0.15 + 0.85 / (1 + (dot(change, change) / 0.2**2) ** 2)
+    hue_change, ratio = compare_colours(found.inner, layer.inner[:, None])
+    same_hue = 0.15 + 0.85 / (1 + (hue_change / 0.22) ** 4 + (ratio / 4) ** 8)
     sizes = dot(found.gradient, found.gradient) * dot(layer.gradient, layer.gradient)[:, None]
     cosine = dot(found.gradient, layer.gradient[:, None]) / np.sqrt(sizes + 1e-9)
     same_step = ((cosine - 0.4) / 0.4).clip(0, 1)

@@ -31,7 +31,7 @@ class ServoCommand:
     reason: str = ""
 
 
-class Stop(Exception):  # noqa: N818, since ending is no error
+class Stop(Exception):
     """Ends a trial with a final status, from wherever the evidence for it turns up."""
 
     def __init__(self, status: ServoStatus, reason: str) -> None:

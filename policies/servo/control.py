@@ -10,7 +10,7 @@ MAX_TURN_RAD_S = 1.5
 _LIMITS = np.array([MAX_SPEED_M_S, MAX_TURN_RAD_S])
 _RAMP_S = 0.25  # from rest to the limits
 _GAIN_PER_S = 3.5
-_MAX_GAIN_PER_FRAME = 0.33  # stable with up to three frames of latency
+_MAX_GAIN_PER_FRAME = 0.3  # stable with up to three frames of latency
 _MAX_DESCENT_PER_S = 0.8  # of the height above the object
 _MAX_HOVER = 0.25  # of the goal's height
 
@@ -23,7 +23,9 @@ def approach(offset: Offset, period_s: float) -> Array:
     hover = max(aside / offset.height_m - 0.05, 0) + 0.2 * max(abs(offset.turn_rad) - 0.3, 0)
     closing_m_s = gain_per_s * (to_anchor_m - offset.wanted_m * (1 + min(hover, _MAX_HOVER)))
     closing_m_s *= _share(np.linalg.norm(closing_m_s), MAX_SPEED_M_S)
-    closing_m_s *= _share(-closing_m_s[2], _MAX_DESCENT_PER_S * drop_m)
+    # Braking early keeps latency from carrying the camera below the goal.
+    braking_m_s = 0.015 + 0.6 * gain_per_s * max(drop_m - offset.height_m, 0)
+    closing_m_s *= _share(-closing_m_s[2], min(braking_m_s, _MAX_DESCENT_PER_S * drop_m))
     turn_rad_s = np.clip(gain_per_s * offset.turn_rad, -MAX_TURN_RAD_S, MAX_TURN_RAD_S)
     circling_m_s = np.cross(to_anchor_m, [0, 0, turn_rad_s])
     return np.append(closing_m_s + circling_m_s, turn_rad_s)

@@ -10,10 +10,10 @@ import numpy as np
 
 from ...core.arrays import Array
 
-_BLUR_PX = 0.9
-_SHADOW_DISCOUNT = 0.8  # of the squared gradient that only darkens the surface
+_BLUR_PX = 0.8
+_SHADOW_DISCOUNT = 0.88  # of the squared gradient that only darkens the surface
 _BLACK_LEVEL = 12.0  # keeps the hue of a dark pixel from being noise
-_SIDE_PX = 3  # how far from an edge its two colours are read
+SIDE_PX = 3  # how far from an edge its two colours are read
 
 
 def smooth(image: Array) -> Array:
@@ -31,10 +31,19 @@ def dot(first: Array, second: Array) -> Array:
     return np.asarray(np.einsum("...c,...c->...", first, second))
 
 
-def hue(colours: Array) -> Array:
+def _hue(colours: Array) -> Array:
     """Colours as unit vectors, which shade leaves alone."""
     lifted = colours + np.float32(_BLACK_LEVEL)
     return np.asarray(lifted / np.sqrt(dot(lifted, lifted))[..., None])
+
+
+def compare_colours(first: Array, second: Array) -> tuple[Array, Array]:
+    """The angle between two hues, discounted in the dark, and the ratio of brighter to darker."""
+    squares = dot(first, first), dot(second, second)
+    cross = np.sqrt(np.maximum(squares[0] * squares[1] - dot(first, second) ** 2, 0))
+    darker, brighter = np.sqrt(np.minimum(*squares)), np.sqrt(np.maximum(*squares))
+    floor = 2 * _BLACK_LEVEL
+    return cross / ((darker + floor) * brighter + 1), (brighter + floor) / (darker + floor)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +60,13 @@ class Profiles:
 
 def probe(image: Array, points_px: Array, normals: Array, reach_px: int) -> Profiles:
     """Reads a smoothed image along the normal of each point."""
-    steps = np.arange(-reach_px - _SIDE_PX, reach_px + _SIDE_PX + 1)
+    steps = np.arange(-reach_px - SIDE_PX, reach_px + SIDE_PX + 1)
     lines = points_px[:, None] + normals[:, None] * steps
     left, right = (sample(image, lines + side * normals[:, None]) for side in (1j, -1j))
     colour = (left + right) / 2
     gradient = (colour[:, 3:-1] - colour[:, 1:-3]) / 2  # one spare step at each end
     sideways = (left - right)[:, 2:-2] / 2
-    shade = hue(colour[:, reach_px + 2 * _SIDE_PX])[:, None]
+    shade = _hue(colour[:, reach_px + 2 * SIDE_PX])[:, None]
     across, along = (
         dot(change, change) - _SHADOW_DISCOUNT * dot(change, shade) ** 2
         for change in (gradient, sideways)
@@ -70,16 +79,16 @@ def probe(image: Array, points_px: Array, normals: Array, reach_px: int) -> Prof
         gradient[:, 1:-1],
         middle,
         is_edge,
-        (steps[_SIDE_PX:-_SIDE_PX] + fraction.clip(-0.5, 0.5)).astype(np.float32),
-        colour[:, : -2 * _SIDE_PX],
-        colour[:, 2 * _SIDE_PX :],
+        (steps[SIDE_PX:-SIDE_PX] + fraction.clip(-0.5, 0.5)).astype(np.float32),
+        colour[:, : -2 * SIDE_PX],
+        colour[:, 2 * SIDE_PX :],
     )
 
 
 def orientation(image: Array) -> Array:
     """The squared gradient as a complex number, summed over colours: the same for either sign."""
     x, y = (cv2.Sobel(image, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1)))
-    shade = hue(image)
+    shade = _hue(image)
     x_shade, y_shade = dot(x, shade), dot(y, shade)
     real = dot(x, x) - dot(y, y) - _SHADOW_DISCOUNT * (x_shade**2 - y_shade**2)
     return np.asarray(real + 2j * (dot(x, y) - _SHADOW_DISCOUNT * x_shade * y_shade))

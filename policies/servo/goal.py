@@ -1,6 +1,7 @@
 """Where the object is in the robot's base frame, and so where the camera has to go."""
 
 import cmath
+import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ _HEIGHTS_M = (0.02, 3.0)
 _BASELINES_M = (0.004, 0.04)  # the least that gives depth, and the most that is waited for
 _PRIOR_BASELINE_M = 0.006  # the caller's distance counts as much as a move this long
 _AVERAGED = 3
+_MAX_WIND_RAD = np.radians(225)
 
 
 def _ray(point: complex, heading_rad: float) -> Array:
@@ -49,9 +51,6 @@ class Offset:
         """The distance left once the turn is made, as a share of the goal's height."""
         return float(np.linalg.norm(self.to_anchor_m - self.wanted_m)) / self.height_m
 
-    def within(self, shift: float, turn_deg: float) -> bool:
-        return self.shift < shift and abs(self.turn_rad) < np.radians(turn_deg)
-
 
 class Goal:
     """One picture fixes the goal up to the reference's height. The camera's motion gives that.
@@ -65,6 +64,8 @@ class Goal:
         self._heights = deque([(height_m, _PRIOR_BASELINE_M**2)], maxlen=60)
         self._past: deque[_Sighting] = deque(maxlen=30)
         self._recent: deque[_Sighting] = deque(maxlen=_AVERAGED)
+        self._headings_rad: tuple[float, float] | None = None  # first and latest, not wrapped
+        self._turn_rad = 0.0
 
     @property
     def anchor_m(self) -> Array:
@@ -98,7 +99,7 @@ class Goal:
         return Offset(
             self.anchor_m - frame.position_m,
             self.height_m * _ray(self._home.anchor, frame.heading_rad),
-            wrap_angle(self.heading_rad - frame.heading_rad),
+            self._turn_to_goal(frame.heading_rad),
         )
 
     def predict(self, frame: Frame) -> Warp:
@@ -108,6 +109,18 @@ class Goal:
         drop_m = max(-z_m, 0.2 * self.height_m)
         anchor = complex(x_m, y_m) / drop_m * cmath.rect(1, -frame.heading_rad)
         return Warp(cmath.rect(self.height_m / drop_m, offset.turn_rad), anchor)
+
+    def _turn_to_goal(self, heading_rad: float) -> float:
+        """The short way, unless that reverses a half turn under way or winds the wrist too far."""
+        first_rad, latest_rad = self._headings_rad or (heading_rad, heading_rad)
+        latest_rad += wrap_angle(heading_rad - latest_rad)
+        turn_rad = wrap_angle(self.heading_rad - heading_rad)
+        other_rad = turn_rad - math.copysign(2 * np.pi, turn_rad)
+        is_under_way = abs(other_rad - self._turn_rad) < 0.5
+        winds_up = abs(turn_rad) > 0.5 and abs(latest_rad + turn_rad - first_rad) > _MAX_WIND_RAD
+        self._headings_rad = (first_rad, latest_rad)
+        self._turn_rad = other_rad if is_under_way or winds_up else turn_rad
+        return self._turn_rad
 
     def _triangulate(self, new: _Sighting) -> None:
         """The height is a weighted median over pairs of sightings, which a nudge cannot drag."""
@@ -120,7 +133,7 @@ class Goal:
         far = [index for index, move_m in enumerate(moves_m) if move_m > _BASELINES_M[1]]
         old = self._past[far[-1] if far else int(np.argmax(moves_m))]
         move_m, change = new.position_m - old.position_m, old.ray - new.ray
-        height_m = move_m @ change / (change @ change + 1e-12)
+        height_m = move_m @ move_m / max(move_m @ change, 1e-12)  # the noise is all in `change`
         is_static = np.linalg.norm(move_m - height_m * change) < 0.6 * np.linalg.norm(move_m)
         if is_static and _HEIGHTS_M[0] < height_m < _HEIGHTS_M[1]:
             self._heights.append((height_m, min(move_m @ move_m, _BASELINES_M[1] ** 2)))

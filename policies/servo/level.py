@@ -60,7 +60,7 @@ class LevelCamera:
         self.down = down
         self._camera_R_level = Rotation.align_vectors([down], [[0, 0, 1]])[0].as_matrix()
         self._pixel_H_level = K @ self._camera_R_level @ np.diag([1, -1, 1])
-        self._level_H_pixel = np.linalg.inv(self._pixel_H_level)
+        self.level_H_pixel = np.linalg.inv(self._pixel_H_level)
 
     def heading_rad(self, base_T_camera: Pose) -> float:
         """The direction of the level plane's real axis in the base frame."""
@@ -70,16 +70,16 @@ class LevelCamera:
     def measure(self, mask: Mask) -> tuple[complex, float]:
         """The centroid and the area, in the level plane, of a mask that is not empty."""
         rows, columns = np.nonzero(mask)
-        x, y, drop = self._level_H_pixel @ np.stack([columns, rows, np.ones_like(rows)])
+        x, y, drop = self.level_H_pixel @ np.stack([columns, rows, np.ones_like(rows)])
         drop = np.maximum(drop, 0.05)  # a ray near the horizon meets no table
-        areas = abs(np.linalg.det(self._level_H_pixel)) / drop**3
+        areas = abs(np.linalg.det(self.level_H_pixel)) / drop**3
         return complex(np.average((x + 1j * y) / drop, weights=areas)), float(areas.sum())
 
     def outline(self, mask: Mask) -> Array:
         """Level points along a mask's outer boundaries."""
         found, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         pixels = np.concatenate(found)[:, 0]
-        points = project(self._level_H_pixel, np.column_stack([pixels, np.ones(len(pixels))]))
+        points = project(self.level_H_pixel, np.column_stack([pixels, np.ones(len(pixels))]))
         return np.asarray(points @ [1, 1j])
 
     def pixel_H_canvas(self, canvas: Canvas, warp: Warp) -> Array:

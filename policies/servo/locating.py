@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
 
 from ...core.arrays import Image, Mask
-from .alignment import Fit, align
+from .alignment import Fit, align, loosest_motion
 from .level import Frame, Warp
 from .search import Guess, TurnSearch
 from .template import Template
@@ -17,6 +17,7 @@ _MAX_BLOBS = 4
 _MIN_BLOB_PX = 20
 _OTHER_TURNS = 4
 _TURN_COST = 0.12  # of score, for half a turn
+_CONFIDENCE_WEIGHT = 0.4
 _SELF_EVIDENT = 0.7  # edges that match this well outvote a finder's doubt
 
 
@@ -37,6 +38,11 @@ class Finder(Protocol):
     def candidates(self, image: Image) -> Sequence[Detection]: ...
 
 
+class Blob(NamedTuple):
+    mask: Mask
+    confidence: float  # the finder's score, less its threshold
+
+
 @dataclass(frozen=True, eq=False)
 class Option:
     """One way in which the object may lie."""
@@ -50,7 +56,7 @@ class Match:
     """A blob that may be the object. The first option is the one near the expected turn."""
 
     mask: Mask
-    confidence: float  # the finder's score, less its threshold
+    confidence: float
     options: list[Option]
 
     @property
@@ -59,7 +65,7 @@ class Match:
 
     @property
     def merit(self) -> float:
-        return max(option.score for option in self.options) + 0.5 * self.confidence
+        return max(option.score for option in self.options) + _CONFIDENCE_WEIGHT * self.confidence
 
     @property
     def is_credible(self) -> bool:
@@ -96,42 +102,63 @@ class Locator:
         self._template = template
         self._search = TurnSearch(template)
 
-    def matches(
-        self, frame: Frame, blobs: Sequence[tuple[Mask, float]], expected_turn_rad: float
-    ) -> list[Match]:
-        """One match for each mask and its confidence, the best first."""
-        found = []
+    def matches(self, frame: Frame, blobs: Sequence[Blob], expected_turn_rad: float) -> list[Match]:
+        """Matches for the likeliest of these masks and confidences, the best first."""
+        rough = []
         for mask, confidence in blobs[:_MAX_BLOBS]:
             guesses = self._search.guesses(frame.picture, mask, _OTHER_TURNS, expected_turn_rad)
-            found.append(Match(mask, confidence, [self._option(frame, g) for g in guesses]))
+            merit = max(guess.score for guess in guesses) + _CONFIDENCE_WEIGHT * confidence
+            rough.append((merit, mask, confidence, guesses))
+        rough.sort(key=lambda entry: -entry[0])
+        found = [
+            Match(mask, confidence, [self._option(frame, guess) for guess in _plausible(guesses)])
+            for merit, mask, confidence, guesses in rough[:2]
+            if merit > rough[0][0] - 0.3
+        ]
         return sorted(found, key=lambda match: -match.merit)
 
     def follow(self, frame: Frame, warp: Warp, reach_px: int = 4) -> Fit:
         """Aligns from coarse to a middling resolution, at which parallax does little harm."""
-        for layer in self._template.layers[:-3:-1]:
+        for layer in self._template.layers[self._template.tracking_layer :][::-1]:
             fit = align(layer, frame.picture, warp, reach_px)
             warp, reach_px = fit.warp, 3
         return fit
 
     def finish(self, frame: Frame, fit: Fit) -> Fit:
         """Carries on from `follow` to the full resolution."""
-        for layer in self._template.layers[-3:0:-1]:
+        for layer in self._template.layers[1 : self._template.tracking_layer][::-1]:
             fit = align(layer, frame.picture, fit.warp, 2)
         return align(self._template.layers[0], frame.picture, fit.warp, 2)
+
+    def shake(self, frame: Frame, fit: Fit) -> Fit | None:
+        """A clearly better fit nearby, if there is one. Long smooth shapes snag on themselves."""
+        growth, shift = loosest_motion(fit.layer)
+        steps_px = fit.layer.radius_px * np.array([-0.12, -0.05, 0.05, 0.12])
+        fits = [
+            align(fit.layer, frame.picture, fit.warp.after(np.exp(px * growth), px * shift), 3)
+            for px in steps_px
+        ]
+        best = max(fits, key=lambda other: other.score)
+        return best if best.score > fit.score + 0.05 else None
 
     def _option(self, frame: Frame, guess: Guess) -> Option:
         fit = self.follow(frame, guess.warp, 3)
         return Option(fit, (fit.score + guess.score) / 2)
 
 
+def _plausible(guesses: list[Guess]) -> list[Guess]:
+    least = max(guess.score for guess in guesses) / 2
+    return [guesses[0], *(guess for guess in guesses[1:] if guess.score > least)]
+
+
 def touches_border(mask: Mask) -> bool:
     return bool(mask[:2].any() or mask[-2:].any() or mask[:, :2].any() or mask[:, -2:].any())
 
 
-def find_blobs(finder: Finder, image: Image) -> list[tuple[Mask, float]]:
+def find_blobs(finder: Finder, image: Image) -> list[Blob]:
     """The finder's masks in separate pieces, since a stray patch would shift centre and size."""
     return [
-        (piece, candidate.score - finder.threshold)
+        Blob(piece, candidate.score - finder.threshold)
         for candidate in finder.candidates(image)[:_MAX_BLOBS]
         if candidate.score > finder.threshold / 4
         for piece in _pieces(candidate.mask)

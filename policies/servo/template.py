@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ...core.arrays import Array, Image, Mask
 from ...core.errors import ShowonceError
-from .edges import dot, hue, orientation, probe, sample, smooth
+from .edges import SIDE_PX, compare_colours, orientation, probe, sample, smooth
 from .level import Canvas, LevelCamera, Picture, Warp
 
 MIN_STRENGTH = 0.6  # grey levels per pixel, just above a camera's noise
@@ -22,7 +22,7 @@ _SHADING_WEIGHT = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """N edge points at one resolution. The outline's come first, in order, and face outwards."""
+    """N edge points at one resolution. Their normals face away from the object's middle."""
 
     canvas: Canvas
     radius_px: float
@@ -58,13 +58,23 @@ class Template:
         native_px = self.radius * np.sqrt(mask.sum() / self.area)
         radii_px = [r for r in native_px / 2.0 ** np.arange(9) if r <= _MAX_RADIUS_PX]
         radii_px = [radii_px[0], *(r for r in radii_px[1:] if r >= _MIN_RADIUS_PX)]
-        layers = [self._layer(outline, r, _MASK_ERROR_PX * r / radii_px[0]) for r in radii_px]
+        layers = [
+            self._layer(outline, r, _MASK_ERROR_PX * r / radii_px[0]) for r in radii_px if r > 3
+        ]
         self.layers = [layer for layer in layers if layer is not None]  # the finest first
         if not self.layers:
             raise ShowonceError(
                 "The object in the reference shows no edges to align. Give a point on the object, "
                 "or demonstrate again from closer, against a background of another colour."
             )
+        # Tracking needs no more resolution than shows the object's shape, which is more if it is thin.
+        width = 2 * self.area / np.abs(np.diff(outline)).sum()
+        sharp = [
+            index
+            for index, layer in enumerate(self.layers)
+            if layer.radius_px >= 2 * _MIN_RADIUS_PX and layer.canvas.px_per_unit * width >= 7
+        ]
+        self.tracking_layer = max(sharp, default=0)
         self._stencil = self.silhouette.cut(self.layers[0].canvas, self.home).astype(np.uint8)
 
     def mask(self, warp: Warp) -> Mask:
@@ -79,16 +89,18 @@ class Template:
         canvas = _canvas_around(outline, radius_px / self.radius)
         image = smooth(self.picture.cut(canvas, self.home))
         coverage = self.silhouette.cut(canvas, self.home) / 255
-        rim, rim_normals, inside = _snapped_outline(image, coverage, max(2, round(mask_error_px)))
-        marks = _inner_edges(image, inside)
+        rim, outward, inside = _snapped_outline(image, coverage, max(2, round(mask_error_px)))
         most = int(np.clip(4 * radius_px, 120, 500))
-        rim, rim_normals, marks = _thin(rim, most), _thin(rim_normals, most), _thin(marks, 2 * most)
-        points = np.concatenate([rim, marks])
+        rim, outward = _thin(rim, most), _thin(outward, most)
+        points = np.concatenate([rim, _thin(_inner_edges(image, inside), 2 * most)])
         if len(points) < _MIN_POINTS:
             return None
         is_outline = np.arange(len(points)) < len(rim)
         normals = _normals(image, points)
-        normals[is_outline] = _facing(normals[is_outline], rim_normals)
+        depth_px = cv2.distanceTransform(inside.astype(np.uint8), cv2.DIST_L2, 3)
+        sides_px = sample(depth_px, points[:, None] + normals[:, None] * [-SIDE_PX, SIDE_PX])
+        normals[sides_px[:, 0] < sides_px[:, 1]] *= -1
+        normals[is_outline] = _facing(normals[is_outline], outward)
 
         found = probe(image, points, normals, 1)
         strength = found.strength * found.is_edge
@@ -96,21 +108,27 @@ class Template:
         if keep.sum() < _MIN_POINTS:
             return None
         peak = (np.flatnonzero(keep), strength.argmax(axis=1)[keep])
-        is_outline = is_outline[keep]
-        is_paint = ~is_outline & _is_paint(found.inner[peak], found.outer[peak], strength[peak])
+        is_within = ~is_outline & (sides_px.min(axis=1) > 0)  # else one colour is the table's
+        is_paint = is_within[keep] & _is_paint(found.inner[peak], found.outer[peak], strength[peak])
+        trust = np.where(is_outline[keep] | is_paint, 1.0, _SHADING_WEIGHT)
         return Layer(
-            canvas,
-            radius_px,
-            points[keep],
-            normals[keep],
-            found.offset_px[peak],
-            found.gradient[peak],
-            strength[peak],
-            found.inner[peak],
-            is_outline,
-            is_paint,
-            np.where(is_outline | is_paint, 1.0, _SHADING_WEIGHT),
+            canvas=canvas,
+            radius_px=radius_px,
+            points_px=points[keep],
+            normals=normals[keep],
+            offset_px=found.offset_px[peak],
+            gradient=found.gradient[peak],
+            strength=strength[peak],
+            inner=found.inner[peak],
+            is_outline=is_outline[keep],
+            is_paint=is_paint,
+            weight=trust * clarity(strength[peak]),
         )
+
+
+def clarity(strength: Array) -> Array:
+    """From 0, for an edge lost in noise, to 1."""
+    return np.asarray(strength**2 / (strength**2 + (2.5 * MIN_STRENGTH) ** 2))
 
 
 def _canvas_around(outline: Array, px_per_unit: float) -> Canvas:
@@ -169,7 +187,5 @@ def _facing(normals: Array, outward: Array) -> Array:
 
 def _is_paint(inner: Array, outer: Array, strength: Array) -> Mask:
     """True where no shadow could explain the step: the hue changes, or the contrast is stark."""
-    change = hue(inner) - hue(outer)
-    sides = np.stack([inner.sum(axis=1), outer.sum(axis=1)]) + 30
-    is_stark = sides.max(axis=0) > 2.2 * sides.min(axis=0)
-    return np.asarray(((dot(change, change) > 0.07**2) | is_stark) & (strength > 2 * MIN_STRENGTH))
+    hue_change, ratio = compare_colours(inner, outer)
+    return np.asarray(((hue_change > 0.07) | (ratio > 2.6)) & (strength > 2 * MIN_STRENGTH))

@@ -27,12 +27,18 @@ class Place:
 
 def is_acceptable(fit: Fit) -> bool:
     """Good enough if no other turn does better."""
-    return fit.score >= 0.55 and fit.coverage >= 0.35
+    return fit.score >= 0.55 and fit.coverage >= 0.45
 
 
-def _is_convincing(fit: Fit) -> bool:
+def is_convincing(fit: Fit) -> bool:
     """Good enough to stop looking."""
-    return fit.score >= 0.7 and fit.coverage >= 0.6
+    return fit.score >= 0.75 and fit.coverage >= 0.7 and not fit.has_other_print
+
+
+def _share_despite_parallax(fit: Fit) -> float:
+    """How much of its score the right turn keeps, at least, when seen from another direction."""
+    view_change_rad = abs(fit.warp.anchor * (1 - np.exp(1j * fit.warp.turn_rad)))
+    return float(max(0.85 - 1.2 * view_change_rad, 0.35))
 
 
 class Verifier:
@@ -71,9 +77,11 @@ class Verifier:
         score = seen[0].fit.score
         if rival and rival.fit.score > score + _MARGIN + best.fit.score - here.fit.score:
             return rival
-        if _is_convincing(best.fit):
+        # Two passes alike are a symmetric object's, unless its print says otherwise.
+        passes = sum(is_acceptable(place.fit) for place in self._visited)
+        if is_convincing(best.fit) or passes >= (4 if best.fit.has_other_print else 2):
             return None
-        if rival and rival.fit.score > 0.8 * score:
+        if rival and rival.fit.score > score * _share_despite_parallax(rival.fit):
             return rival
         if is_acceptable(best.fit) or (len(self._visited) > 2 and self._is_something_else):
             return None

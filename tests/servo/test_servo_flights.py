@@ -1,0 +1,192 @@
+"""The servo in closed loop on rendered scenes, with the renderer's masks as its finder."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from showonce.benchmarks.free_flight import Conditions, Flight, painted
+from showonce.benchmarks.mask_noise import Found, NoisyFinder, TrueFinder
+from showonce.core.geometry import make_pose
+from showonce.core.objects.procedural import random_object
+from showonce.core.objects.shapes import circle, prism, rectangle, standing_model
+from showonce.core.scene import Material
+from showonce.policies.servo.command import ServoStatus
+from showonce.policies.servo.control import MAX_SPEED_M_S, MAX_TURN_RAD_S
+from showonce.policies.servo.servo import Servo
+
+RED = Material((0.8, 0.2, 0.15))
+BRICK = standing_model("brick", prism(rectangle(0.1, 0.05), 0.03, RED))
+PUCK = standing_model("puck", prism(circle(0.04, 90), 0.03, RED))
+
+
+class EveryObject(TrueFinder):
+    """A finder that cannot tell objects apart."""
+
+    def candidates(self, image):
+        return [Found(mask) for mask in self.flight.true_masks() if mask.any()]
+
+
+class Recorder:
+    def __init__(self, servo):
+        self.servo, self.commands = servo, []
+
+    def step(self, *arguments):
+        self.commands.append(self.servo.step(*arguments))
+        return self.commands[-1]
+
+
+@pytest.fixture
+def scene():
+    flights = []
+
+    def make(model, seed=0, others=None, plain=False, **conditions):
+        rng = np.random.default_rng(seed)
+        model = random_object(rng, model) if isinstance(model, str) else model
+        conditions = Conditions(
+            **{"width_px": 400, "height_px": 300, "distractors": 1} | conditions
+        )
+        flights.append(Flight(painted(model, rng) if plain else model, rng, conditions, others))
+        return flights[-1]
+
+    yield make
+    for flight in flights:
+        flight.close()
+
+
+def servo_for(flight, finder=TrueFinder, **options):
+    return Servo(flight.reference, flight.K, finder=finder(flight), **options)
+
+
+def start_with(flight, world_T_object):
+    _, *rest = flight.start.world_T_models
+    flight.start = replace(flight.start, world_T_models=(world_T_object, *rest))
+
+
+def needing_turn(flight, turn_deg):
+    """The object's pose for which the camera has to turn by this much."""
+    heading_rad = np.arctan2(*flight.object_T_goal[1::-1, 0])
+    return make_pose((0.03, -0.02, 0), (0, 0, np.radians(turn_deg) - heading_rad))
+
+
+def assert_aligned(outcome, error_mm=1.0, error_deg=0.3):
+    assert outcome.status == "aligned", outcome.reason
+    assert outcome.error_mm < error_mm
+    assert outcome.error_deg < error_deg
+    assert outcome.lowest_mm > -10
+
+
+@pytest.mark.parametrize("kind", ["box", "tool", "toy", "cutout"])
+@pytest.mark.parametrize(("plain", "tilt_deg"), [(False, 30), (True, 0)])
+def test_aligns_textured_and_plain_objects_under_changed_light(scene, kind, plain, tilt_deg):
+    flight = scene(kind, seed=len(kind), plain=plain, tilt_deg=tilt_deg)
+    assert_aligned(flight.fly(servo_for(flight)))
+
+
+@pytest.mark.parametrize("turn_deg", [180, -110])
+def test_print_decides_the_turn_of_a_box(scene, turn_deg):
+    flight = scene("box", others=[])
+    start_with(flight, needing_turn(flight, turn_deg))
+    outcome = flight.fly(servo_for(flight))
+    assert_aligned(outcome, 0.4, 0.1)
+    assert abs(outcome.turned_deg) == pytest.approx(abs(turn_deg), abs=1)
+
+
+@pytest.mark.parametrize(("model", "least_turn_deg"), [(BRICK, -40), (PUCK, 0)])
+def test_a_symmetric_object_gets_the_smallest_turn(scene, model, least_turn_deg):
+    flight = scene(model, others=[])
+    start_with(flight, needing_turn(flight, 140))
+    outcome = flight.fly(servo_for(flight))
+    assert_aligned(outcome)
+    assert outcome.turned_deg == pytest.approx(least_turn_deg, abs=10)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noisy_masks_do_not_shift_the_result(scene, seed):
+    flight = scene("toy", seed)
+    finder = NoisyFinder(flight, np.random.default_rng(seed))
+    assert_aligned(flight.fly(Servo(flight.reference, flight.K, finder=finder)))
+
+
+def test_follows_an_object_that_is_nudged(scene):
+    flight = scene("box", others=[], nudge_mm=50)
+    assert_aligned(flight.fly(servo_for(flight)))
+
+
+@pytest.mark.parametrize("kind", ["box", "tool"])
+def test_fetches_an_object_that_is_half_out_of_view(scene, kind):
+    flight = scene(kind, others=[])
+    start_with(flight, make_pose((0.275, 0.05, 0), (0, 0, 0.3)))
+    flight.view = flight.start
+    assert flight.true_masks()[0][:, -1].any()
+    assert_aligned(flight.fly(servo_for(flight)))
+
+
+@pytest.mark.parametrize("factor", [0.4, 2.5])
+def test_a_wrong_distance_is_corrected_on_the_way(scene, factor):
+    flight = scene("box", 1)
+    assert_aligned(flight.fly(servo_for(flight, distance=factor * flight.distance_m)))
+
+
+@pytest.mark.parametrize(("rate_hz", "latency_frames"), [(30, 3), (10, 2), (10, 0)])
+def test_needs_no_timestamps_and_bears_latency(scene, rate_hz, latency_frames):
+    flight = scene("box", 2, rate_hz=rate_hz, latency_frames=latency_frames)
+    assert_aligned(flight.fly(servo_for(flight), timestamps=False))
+
+
+@pytest.mark.parametrize("size_px", [(160, 120), (720, 1280)])
+def test_takes_any_image_size(scene, size_px):
+    flight = scene("box", 3, others=[], width_px=size_px[0], height_px=size_px[1])
+    assert_aligned(flight.fly(servo_for(flight)), 1.5, 0.5)
+
+
+def test_twists_are_bounded_level_and_end_at_zero_until_reset(scene):
+    flight = scene("box", 4, tilt_deg=30)
+    recorder = Recorder(servo := servo_for(flight))
+    first = flight.fly(recorder)
+    twists = np.array([command.twist for command in recorder.commands])
+    assert np.linalg.norm(twists[:, :3], axis=1).max() <= MAX_SPEED_M_S + 1e-9
+    assert np.linalg.norm(twists[:, 3:], axis=1).max() <= MAX_TURN_RAD_S + 1e-9
+    assert np.allclose(np.cross(twists[:, 3:], flight.object_T_goal[2, :3]), 0)
+    truth, mask = flight.true_masks()[0], recorder.commands[-1].mask
+    assert (mask & truth).sum() > 0.95 * (mask | truth).sum()
+
+    again = servo.step(flight.reference, flight.start.world_T_camera)
+    assert again.status == ServoStatus.ALIGNED
+    assert not again.twist.any()
+    servo.reset()
+    second = flight.fly(servo)
+    assert_aligned(second)
+    assert second.turned_deg == pytest.approx(first.turned_deg, abs=0.5)
+
+
+def test_an_absent_object_is_not_found_and_the_camera_stays_up(scene):
+    flight = scene("box")
+    start_with(flight, make_pose((3, 0, 0)))
+    outcome = flight.fly(servo_for(flight))
+    assert outcome.status == "not_found"
+    start_m = flight.start.world_T_camera[2, 3] - flight.object_T_goal[2, 3]
+    assert outcome.lowest_mm == pytest.approx(1000 * start_m)
+
+
+@pytest.mark.parametrize(("shown", "present"), [("box", "box"), ("cutout", "toy")])
+def test_never_aligns_to_another_object_that_the_finder_vouches_for(scene, shown, present):
+    flight = scene(shown, others=[random_object(np.random.default_rng(9), present)], timeout_s=40)
+    poses = (make_pose((3, 0, 0)), np.eye(4), np.eye(4))
+    flight.start = replace(flight.start, world_T_models=poses)
+    outcome = flight.fly(servo_for(flight, EveryObject))
+    assert outcome.status in ("not_found", "ambiguous")
+    assert "edges match" in outcome.reason
+
+
+def test_picks_by_appearance_and_refuses_to_pick_between_twins():
+    rng = np.random.default_rng(0)
+    box, other = random_object(rng, "box"), random_object(rng, "box")
+    poses = (make_pose((0.1, 0, 0), (0, 0, 1)), make_pose((-0.1, 0, 0), (0, 0, 2)), np.eye(4))
+    for neighbour, status in ((other, "aligned"), (box, "ambiguous")):
+        with closing(Flight(box, rng, Conditions(), [neighbour])) as flight:
+            flight.start = replace(flight.start, world_T_models=poses)
+            outcome = flight.fly(servo_for(flight, EveryObject))
+        assert outcome.status == status
+        assert outcome.is_within == (status == "aligned")
