@@ -17,7 +17,7 @@ from ..networks.weights import load_weights
 
 T = TypeVar("T")
 
-MODELS = ("segmenter", "servoer")  # each is a file in lightning_modules/
+MODELS = ("segmenter", "matcher", "servoer")  # each is a file in lightning_modules/
 
 
 class TrainableModule(LightningModule):

@@ -12,6 +12,7 @@ from showonce.commands.main import dispatch
 from showonce.core.errors import ShowonceError
 from showonce.core.images import read_image
 from showonce.core.shards import read_manifest
+from showonce.experiments.models import MODELS
 
 TINY = ["count=4", "workers=1", "width_px=96", "height_px=72", "live_views=2"]
 
@@ -66,7 +67,7 @@ def test_fine_tuning_takes_the_networks_shape_from_the_weights(data, servoer_run
     assert after["initial_weights_sha256"] == before["weights_sha256"]
 
 
-@pytest.mark.parametrize("model", ["segmenter", "servoer"])
+@pytest.mark.parametrize("model", MODELS)
 def test_the_shipped_weights_can_be_scored(data, tmp_path, model):
     showonce("evaluate", f"model={model}", f"data={data}", f"out={tmp_path}")
     assert json.loads((tmp_path / "summary.json").read_text())[0]["metrics"]
@@ -130,7 +131,7 @@ def test_the_wrong_kind_of_data_is_refused(numbered_data, servoer_run, tmp_path,
     ("line", "message"),
     [
         ("trian", "Choose from generate, inspect"),
-        ("train {new}", "Give model=…, one of segmenter, servoer"),
+        ("train {new}", "Give model=…, one of segmenter, matcher, servoer"),
         ("train model=segmentor {new}", "model=segmentor is not one of"),
         ("train model=servoer preset=big {new}", "not one of cpu, gpu, paper, smoke"),
         ("train model=servoer trainer.max_step=3 {new}", "nearest is trainer.max_steps"),

@@ -19,11 +19,17 @@ def test_a_config_loads_from_any_folder(file, tmp_path, monkeypatch, capsys):
     assert all(f"  {key}" in shown for key in read_yaml(CONFIGS / file))
 
 
-@pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("preset", ["smoke", "cpu", "gpu", "paper"])
-def test_a_training_preset_loads_and_ends(model, preset):
+@pytest.mark.parametrize("file", [f for f in FILES if f.parts[0] == "train"], ids=str)
+def test_a_training_preset_loads_and_ends(file):
+    model, preset = file.parent.name, file.stem
     _, settings = read_train_settings([f"model={model}", f"preset={preset}", "data=d", "out=o"])
     assert settings.trainer.total_steps(100) > 0
+
+
+def test_the_promised_presets_exist():
+    promised = {f"{model}/{preset}" for model in MODELS for preset in ("smoke", "cpu", "gpu")}
+    promised |= {"segmenter/paper", "servoer/paper"}
+    assert promised <= {f"{file.parent.name}/{file.stem}" for file in FILES}
 
 
 @pytest.mark.parametrize("name", COMMANDS)
