@@ -49,21 +49,25 @@ class _Lesson:
         self.demonstration = load_demonstration(job.out / job.demonstration)
         self.origin = Origin(**self.demonstration.origin)
         self.setup = build_setup(self.origin, job.settings.sim)
-        self._segmenters = [
-            Segmenter(stage.image, stage.point_px, job.weights["segmenter"])
-            for stage in self.demonstration.stages
-        ]
-        self.masks = [segmenter.reference_mask for segmenter in self._segmenters]
-        self.policies = {name: self._policy(name, job) for name in job.settings.policy}
+        stages = self.demonstration.stages
+        self.masks = [np.zeros(stage.image.shape[:2], bool) for stage in stages]
+        try:
+            finders = []
+            for index, stage in enumerate(stages):
+                finders.append(Segmenter(stage.image, stage.point_px, job.weights["segmenter"]))
+                self.masks[index] = finders[index].reference_mask
+            self.policies = {name: self._policy(name, finders, job) for name in job.settings.policy}
+        except ShowonceError as error:  # that is a result, and its trials count
+            self.policies = dict.fromkeys(job.settings.policy, Refusal(str(error)))
 
-    def _policy(self, name: str, job: Job) -> Policy:
+    def _policy(self, name: str, finders: Sequence[Segmenter], job: Job) -> Policy:
         recipe, settings, shown = POLICIES[name], job.settings, self.demonstration
         try:
             aligners = [
                 recipe.make_aligner(Ingredients(stage, shown.K, find, job.weights, settings.dome))
-                for stage, find in zip(shown.stages, self._segmenters, strict=True)
+                for stage, find in zip(shown.stages, finders, strict=True)
             ]
-        except ShowonceError as error:  # an unusable picture is a result, and its trials count
+        except ShowonceError as error:  # this policy cannot align with such a picture
             return Refusal(str(error))
         return Imitation(shown, aligners, settings.replay or recipe.replay, settings.timeout_s)
 

@@ -16,7 +16,7 @@ def advance(base_T_frame: Pose, twist: Array, duration_s: float) -> Pose:
 def twist_between(start: Pose, end: Pose, duration_s: float) -> Array:
     """The constant twist that takes `start` to `end`, turning the short way."""
     turn_rad = rotation_vector(end @ invert(start))
-    return np.concatenate([end[:3, 3] - start[:3, 3], turn_rad]) / duration_s
+    return np.asarray(np.concatenate([end[:3, 3] - start[:3, 3], turn_rad]) / duration_s)
 
 
 def interpolate(start: Pose, end: Pose, fraction: float) -> Pose:
