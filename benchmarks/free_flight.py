@@ -66,16 +66,19 @@ def symmetry_order(model):
     )
     surface = KDTree(trimesh.sample.sample_surface(mesh, 30_000, seed=0)[0])
 
-    def matches(turn_rad):
+    def miss_m(turn_rad):
         turned_m = surface.data[::30] @ make_pose(rotvec_rad=(0, 0, turn_rad))[:3, :3]
-        return np.quantile(surface.query(turned_m)[0], 0.97) < 0.0015 + 0.04 * model.radius_m
+        return np.quantile(surface.query(turned_m)[0], 0.97)
 
-    if all(matches(turn_rad) for turn_rad in (0.5, 1.3, 2.8)):
+    tolerance_m = 0.0015 + 0.04 * model.radius_m  # a scan is never exactly symmetric
+    if all(miss_m(turn_rad) < tolerance_m for turn_rad in (0.2, 0.5, 1.3, 2.8)):
         return ROUND
     looks = {id(part.material) for part in model.parts}
     if len(looks) > 1 or model.parts[0].material.texture is not None:
         return 1
-    return next((order for order in (6, 4, 3, 2) if matches(2 * np.pi / order)), 1)
+    misses_m = {order: miss_m(2 * np.pi / order) for order in range(2, 17)}
+    tolerance_m = min(tolerance_m, 1.25 * min(misses_m.values()))
+    return max((order for order in misses_m if misses_m[order] < tolerance_m), default=1)
 
 
 def _table(rng):
@@ -169,10 +172,7 @@ class Flight:
 
     def errors(self, view):
         """The camera's millimetres and degrees from the goal, modulo the object's symmetry."""
-        object_T_camera = (
-            invert(view.world_T_models[0] if view.world_T_models[0] is not None else np.eye(4))
-            @ view.world_T_camera
-        )
+        object_T_camera = invert(view.world_T_models[0]) @ view.world_T_camera
         turn_rad = rotation_vector(object_T_camera @ invert(self.object_T_goal))[2]
         if self.symmetry != ROUND:
             period_rad = 2 * np.pi / self.symmetry

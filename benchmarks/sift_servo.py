@@ -1,4 +1,4 @@
-"""The peer: SIFT and RANSAC, given true masks and the true distance, with Servo's own controller."""
+"""The peer: SIFT and RANSAC, given true masks and the true distance, with Servo's controller."""
 
 import cv2
 import numpy as np
@@ -42,7 +42,7 @@ class SiftServo:
             return ServoCommand(status=ServoStatus.ALIGNED if warp else ServoStatus.AMBIGUOUS)
         period_s = 1 / self._flight.conditions.rate_hz
         self._velocity = limited(approach(offset, period_s), self._velocity, period_s)
-        return ServoCommand(camera_twist(self._velocity, base_T_camera))
+        return ServoCommand(camera_twist(self._velocity, base_T_camera, self._camera.down))
 
     def _features(self, image, mask):
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
-from ...core.arrays import Array
+from ...core.arrays import Array, Mask
 from .edges import Profiles, compare_colours, dot, probe, smooth
 from .level import Picture, Warp
 from .template import MIN_STRENGTH, Layer, clarity
@@ -25,6 +25,7 @@ class Fit:
     support: Array
     in_view: Array
     fixes_turn: bool  # False for a round object, whose turn is left as it was
+    coarser: "Fit | None" = None  # of the same picture at the tracking resolution
 
     @property
     def score(self) -> float:
@@ -41,8 +42,12 @@ class Fit:
 
         A mug whose handle is elsewhere scores well, but nothing that fixes its turn is supported.
         """
-        jacobian = self.layer.jacobian
-        weight = self.layer.weight * (self.layer.is_outline | self.layer.is_paint)
+        layer, jacobian = self.layer, self.layer.jacobian
+        is_firm = layer.is_outline | layer.is_paint
+        # Faint inner edges count only when too many of them match for that to be a shadow.
+        faint = self.support[~is_firm]
+        is_grain = faint.sum() > max(layer.is_outline.sum(), 0.7 * len(faint))
+        weight = layer.weight * (is_firm | is_grain)
         slack = (0.01 * weight.sum() + 1e-6) * np.eye(4)
         supported, whole = (
             jacobian.T @ (jacobian * share[:, None]) + slack
@@ -86,7 +91,7 @@ def align(layer: Layer, picture: Picture, warp: Warp, reach_px: int) -> Fit:
         belief = likeness / (1 + (misses_px / tolerance_px) ** 2 / 2) ** 2
         best = (rows, belief.argmax(axis=1))
         weight = belief[best] * layer.weight * clarity(found.strength[best])
-        fixes_turn = _fixes_turn(jacobian, weight)
+        fixes_turn = _fixes_turn(jacobian, weight, layer.is_outline | layer.is_paint)
         damping = np.diag([1, 1 if fixes_turn else 1e9, 1, 1]) * (1e-3 * weight.sum() + 1e-6)
         weighted = jacobian.T * weight
         motion += np.linalg.solve(weighted @ jacobian + damping, weighted @ misses_px[best])
@@ -112,10 +117,11 @@ def _likeness(layer: Layer, found: Profiles) -> Array:
     return np.asarray(found.is_edge * strong * alike)
 
 
-def _fixes_turn(jacobian: Array, weight: Array) -> bool:
+def _fixes_turn(jacobian: Array, weight: Array, is_firm: Mask) -> bool:
     """Whether enough matched edges would move under a turn about the best centre."""
     others = jacobian[:, [0, 2, 3]]
     weighted = others.T * weight
     centre = np.linalg.solve(weighted @ others + 1e-6 * np.eye(3), weighted @ jacobian[:, 1])
     levers = np.abs(jacobian[:, 1] - others @ centre)
-    return bool(weight[levers > _TURNING_LEVER].sum() > _MIN_TURNING_SHARE * weight.sum())
+    turning = weight * (levers > _TURNING_LEVER)
+    return bool(turning.sum() > _MIN_TURNING_SHARE * weight.sum() or turning[is_firm].sum() > 4)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...core.arrays import Array, Pose
 from .goal import Offset
+from .level import down_direction
 
 MAX_SPEED_M_S = 0.25
 MAX_TURN_RAD_S = 1.5
@@ -12,6 +13,7 @@ _RAMP_S = 0.25  # from rest to the limits
 _GAIN_PER_S = 3.5
 _MAX_GAIN_PER_FRAME = 0.3  # stable with up to three frames of latency
 _MAX_DESCENT_PER_S = 0.8  # of the height above the object
+_RIGHTING_PER_S = 2.5
 _MAX_HOVER = 0.25  # of the goal's height
 
 
@@ -37,9 +39,13 @@ def limited(velocity: Array, previous: Array, period_s: float) -> Array:
     return velocity * min(map(_share, _speeds(velocity), allowed))
 
 
-def camera_twist(velocity: Array, base_T_camera: Pose) -> Array:
-    base_R_camera = base_T_camera[:3, :3]
-    return np.concatenate([velocity[:3] @ base_R_camera, velocity[3] * base_R_camera[2]])
+def camera_twist(velocity: Array, base_T_camera: Pose, wanted_down: Array) -> Array:
+    """The velocity in the camera's frame, plus whatever undoes a drift of the camera's tilt."""
+    down = down_direction(base_T_camera)
+    righting_rad_s = _RIGHTING_PER_S * np.cross(wanted_down, down)
+    return np.concatenate(
+        [velocity[:3] @ base_T_camera[:3, :3], righting_rad_s - velocity[3] * down]
+    )
 
 
 def _speeds(velocity: Array) -> Array:

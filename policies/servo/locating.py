@@ -1,7 +1,7 @@
 """Turns a finder's masks into poses of the object, judged by the picture and not by the masks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import cv2
@@ -126,9 +126,11 @@ class Locator:
 
     def finish(self, frame: Frame, fit: Fit) -> Fit:
         """Carries on from `follow` to the full resolution."""
-        for layer in self._template.layers[1 : self._template.tracking_layer][::-1]:
-            fit = align(layer, frame.picture, fit.warp, 2)
-        return align(self._template.layers[0], frame.picture, fit.warp, 2)
+        warp = fit.warp
+        for layer in self._template.layers[: max(self._template.tracking_layer, 1)][::-1]:
+            fine = align(layer, frame.picture, warp, 2)
+            warp = fine.warp
+        return replace(fine, coarser=fit)
 
     def shake(self, frame: Frame, fit: Fit) -> Fit | None:
         """A clearly better fit nearby, if there is one. Long smooth shapes snag on themselves."""

@@ -2,6 +2,7 @@
 
 import cmath
 
+import cv2
 import numpy as np
 
 from ...core.arrays import Array, Image, Mask
@@ -159,11 +160,18 @@ class Pursuit:
         """While tracking is sure, the blob under it. The tracked mask stands in for a miss."""
         if not self._is_sure or self.mask is None:
             return blobs
-        here = [blob for blob in blobs if self._overlaps(blob.mask)]
-        return here[:1] or [Blob(self.mask, 0.0), *blobs]
+        tracked, here = self.mask, [blob for blob in blobs if self._overlaps(blob.mask)]
+        return sorted(here, key=lambda blob: -(blob.mask & tracked).sum())[:1] or [
+            Blob(self.mask, 0.0),
+            *blobs,
+        ]
 
     def _overlaps(self, mask: Mask) -> bool:
-        return self.mask is not None and (mask & self.mask).sum() > 0.3 * self.mask.sum()
+        """Whether a mask reaches into the box about the tracked one, however thin the object."""
+        if self.mask is None or not self.mask.any():
+            return False
+        x, y, width, height = cv2.boundingRect(self.mask.astype(np.uint8))
+        return bool(mask[y : y + height, x : x + width].sum() > 0.4 * self.mask.sum())
 
     def _choose(self, matches: list[Match]) -> Match | None:
         credible = [

@@ -91,7 +91,7 @@ class Servo:
             self._final = ServoCommand(np.zeros(6), stop.status, self._pursuit.mask, str(stop))
             return self._final
         self._velocity = limited(wanted, self._velocity, self._period_s)
-        twist = camera_twist(self._velocity, pose)
+        twist = camera_twist(self._velocity, pose, camera.down)
         return ServoCommand(twist, ServoStatus.MOVING, self._pursuit.mask, self._pursuit.activity)
 
     def _prepare(self, down: Array) -> None:

@@ -67,7 +67,7 @@ class Template:
                 "The object in the reference shows no edges to align. Give a point on the object, "
                 "or demonstrate again from closer, against a background of another colour."
             )
-        # Tracking needs no more resolution than shows the object's shape, which is more if it is thin.
+        # Tracking needs just the resolution that shows the object's shape: more if it is thin.
         width = 2 * self.area / np.abs(np.diff(outline)).sum()
         sharp = [
             index

@@ -27,7 +27,10 @@ class Place:
 
 def is_acceptable(fit: Fit) -> bool:
     """Good enough if no other turn does better."""
-    return fit.score >= 0.55 and fit.coverage >= 0.45
+    if fit.coarser and fit.score >= 0.45 and is_convincing(fit.coarser):
+        return True  # glare or darkness has wiped out the finest edges
+    # A high score with low coverage is a nearly round object at the wrong turn.
+    return fit.score >= 0.55 and fit.coverage >= max(0.38, fit.score - 0.33)
 
 
 def is_convincing(fit: Fit) -> bool:
@@ -79,7 +82,7 @@ class Verifier:
             return rival
         # Two passes alike are a symmetric object's, unless its print says otherwise.
         passes = sum(is_acceptable(place.fit) for place in self._visited)
-        if is_convincing(best.fit) or passes >= (4 if best.fit.has_other_print else 2):
+        if is_convincing(best.fit) or passes >= (3 if best.fit.has_other_print else 2):
             return None
         if rival and rival.fit.score > score * _share_despite_parallax(rival.fit):
             return rival
