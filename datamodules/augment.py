@@ -9,6 +9,8 @@ from numpy.random import Generator
 from ..core.arrays import Array, Image
 from ..core.pairs import PairView
 
+DARK_TABLE_CHANCE = 0.3
+_MIN_REFERENCE_PX = 60
 _GAMMA = 2.2
 _TO_LINEAR = (np.arange(256, dtype=np.float32) / 255) ** _GAMMA
 
@@ -26,6 +28,42 @@ def recoloured(views: list[PairView], rng: Generator) -> list[PairView]:
 def _smooth_field(rng: Generator, shape: tuple[int, ...], spread: float) -> Array:
     coarse = np.exp(rng.normal(0, spread, (3, 4))).astype(np.float32)
     return cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC).clip(0.1)
+
+
+def _on_table(view: PairView, painted: Image) -> PairView:
+    """The view with its scenery, and only that, taken from `painted`."""
+    on_object = cv2.GaussianBlur((view.instances > 0).astype(np.float32), (3, 3), 0.45)
+    return replace(view, image=cv2.blendLinear(view.image, painted, on_object, 1 - on_object))
+
+
+def with_hard_shadows(view: PairView, rng: Generator) -> PairView:
+    """Adds the crisp, dark shadows of sunlight or a spot lamp, which the rendered lamps lack."""
+    height_px, width_px = view.instances.shape
+    objects, shadow = (view.instances > 0) * np.uint8(255), np.zeros_like(view.instances)
+    for x_px, y_px in np.linspace(0, rng.normal(0, 0.05 * height_px, 2), 9)[1:]:
+        shift = np.array([[1, 0, x_px], [0, 1, y_px]])
+        shadow = cv2.max(shadow, cv2.warpAffine(objects, shift, (width_px, height_px)))
+    depth = cv2.GaussianBlur(shadow, (0, 0), rng.uniform(0.3, 1.0))[..., None] / np.float32(255)
+    loss = (rng.uniform(0.15, 0.65) * rng.uniform(0.9, 1.1, 3)).astype(np.float32)
+    return _on_table(view, (view.image * (1 - depth * loss)).astype(np.uint8))
+
+
+def with_table_marks(view: PairView, rng: Generator) -> PairView:
+    """Draws a grid, or a few seams, that run under the objects."""
+    painted, size_px = view.image.copy(), max(view.instances.shape)
+    ink = rng.integers(0, 256, 3) if rng.random() < 0.5 else np.full(3, rng.integers(256))
+    width_px, turn_rad = int(size_px * rng.exponential(0.012)) + 1, rng.uniform(0, np.pi)
+    step_px = width_px + size_px * rng.uniform(0.07, 0.7)
+    for angle_rad in (turn_rad, turn_rad + np.pi / 2)[: rng.integers(1, 3)]:
+        along = np.array([np.cos(angle_rad), np.sin(angle_rad)])
+        for offset_px in np.arange(-size_px * rng.uniform(1, 2), size_px, step_px):
+            middle_px = size_px / 2 + offset_px * along[::-1] * [1, -1]
+            start, end = (
+                (middle_px + sign * size_px * along).astype(int).tolist() for sign in (1, -1)
+            )
+            cv2.line(painted, start, end, ink.tolist(), width_px, cv2.LINE_AA)
+    opacity = rng.uniform(0.3, 1)
+    return _on_table(view, cv2.addWeighted(painted, opacity, view.image, 1 - opacity, 0))
 
 
 def photographed(image: Image, instances: Array, rng: Generator, dark_table: bool = False) -> Image:
@@ -73,3 +111,12 @@ def roughened(mask: Array, rng: Generator) -> Array:
     soft = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), rng.uniform(0.5, 1.3))
     rough = soft > rng.uniform(0.3, 0.6)
     return rough if rough.any() else mask
+
+
+def reference_weights(instances: Array) -> Array:
+    """Per object number, how fit it is to be a reference: large, and not cut off."""
+    areas_px = np.bincount(instances.ravel(), minlength=256)
+    weights = np.sqrt(areas_px) * (areas_px >= _MIN_REFERENCE_PX)
+    weights[0] = 0
+    weights[np.concatenate([instances[[0, -1]].ravel(), instances[:, [0, -1]].ravel()])] *= 0.1
+    return np.asarray(weights)

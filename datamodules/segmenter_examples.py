@@ -11,27 +11,30 @@ from ..core.images import resize
 from ..core.pairs import TARGET_ID, PairView, centroid_px, decode_pairs
 from ..core.shards import Sample
 from ..networks.segmenter import SegmenterSettings, reference_input
-from .augment import photographed, recoloured, roughened, similarity, warped
+from .augment import (
+    DARK_TABLE_CHANCE,
+    photographed,
+    recoloured,
+    reference_weights,
+    roughened,
+    similarity,
+    warped,
+    with_hard_shadows,
+    with_table_marks,
+)
 
-DARK_TABLE_CHANCE = 0.3
 _NO_TARGET = 255
 _PASTED_ID = 254
-_MIN_REFERENCE_PX = 60
 
 
-def pick_object(view: PairView, rng: Generator) -> int | None:
-    """An object that the view shows well enough to be a reference; large ones are likelier."""
-    areas = np.bincount(view.instances.ravel())
-    weights = np.sqrt(areas) * (areas >= _MIN_REFERENCE_PX)
-    weights[0] = 0
-    rim = np.concatenate([view.instances[[0, -1]].ravel(), view.instances[:, [0, -1]].ravel()])
-    weights[rim] *= 0.1
-    return int(rng.choice(len(areas), p=weights / weights.sum())) if weights.any() else None
+def _pick_object(view: PairView, rng: Generator) -> int | None:
+    weights = reference_weights(view.instances)
+    return int(rng.choice(len(weights), p=weights / weights.sum())) if weights.any() else None
 
 
 def _with_neighbour(view: PairView, donor: PairView, target: int, rng: Generator) -> PairView:
     """Pastes an object against another. Renders have few that touch, and real tables many."""
-    host, pasted = pick_object(view, rng), pick_object(donor, rng)
+    host, pasted = _pick_object(view, rng), _pick_object(donor, rng)
     if host is None or pasted is None or pasted == target:
         return view
     masks = (view.instances == host, donor.instances == pasted)
@@ -80,7 +83,7 @@ class SegmenterExamples:
         if not self.network.crop_reference:
             return views[0], TARGET_ID
         view = views[rng.choice([index for index in range(len(views)) if index != live])]
-        return view, pick_object(view, rng) or _NO_TARGET
+        return view, _pick_object(view, rng) or _NO_TARGET
 
     def _window(self, view: PairView, rng: Generator) -> PairView:
         size_px, source_px = np.array(self.size_px), np.array(view.instances.shape[::-1])
@@ -99,6 +102,10 @@ class SegmenterExamples:
             if rng.random() < 0.4:
                 view = _with_neighbour(view, views[live - 1], target, rng)
             view, dark = self._window(view, rng), rng.random() < DARK_TABLE_CHANCE
+            if rng.random() < 0.2:
+                view = with_table_marks(view, rng)
+            if rng.random() < 0.4:
+                view = with_hard_shadows(view, rng)
             image, instances = photographed(view.image, view.instances, rng, dark), view.instances
             photo = photographed(shown.image, shown.instances, rng, dark)
             reference = reference_input(

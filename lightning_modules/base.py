@@ -1,17 +1,14 @@
 """What the LightningModules share: the optimiser, its schedule and the validation pictures."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import torch
 from lightning import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
-from torch import Tensor
 
 from ..core.arrays import Image
 
-Batch: TypeAlias = dict[str, Tensor]
 MAX_PICTURES = 12
 
 
@@ -27,9 +24,6 @@ class BaseModule(LightningModule):
         super().__init__()
         self._optimiser = optimiser
         self.pictures: list[Image] = []
-
-    def on_validation_epoch_start(self) -> None:
-        self.pictures = []
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         settings, steps = self._optimiser, max(1, self.trainer.estimated_stepping_batches)

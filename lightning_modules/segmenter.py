@@ -11,8 +11,9 @@ from ..core import pairs
 from ..core.arrays import Image
 from ..core.images import overlay_mask, resize
 from ..datamodules.segmenter_examples import SegmenterExamples
+from ..datamodules.shards import Batch
 from ..networks.segmenter import CONTACT, OBJECT, TARGET, SegmenterNetwork, SegmenterSettings
-from .base import MAX_PICTURES, BaseModule, Batch, OptimiserSettings
+from .base import MAX_PICTURES, BaseModule, OptimiserSettings
 
 KIND = pairs.KIND
 
@@ -25,7 +26,7 @@ class Settings:
     window_width_px: int = 192
     window_height_px: int = 160
     min_zoom: float = 0.85
-    max_zoom: float = 1.8
+    max_zoom: float = 2.0
 
 
 def examples_per_sample(settings: Settings) -> int:

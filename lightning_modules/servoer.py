@@ -12,8 +12,9 @@ from ..core import pairs
 from ..core.arrays import Image
 from ..core.images import resize
 from ..datamodules.servoer_examples import ServoerExamples
+from ..datamodules.shards import Batch
 from ..networks.servoer import ANGLE_BINS, ServoerNetwork, ServoerSettings, ServoOutput
-from .base import MAX_PICTURES, BaseModule, Batch, OptimiserSettings
+from .base import MAX_PICTURES, BaseModule, OptimiserSettings
 
 KIND = pairs.KIND
 _ANGLE_SPREAD_RAD = np.radians(3.5)

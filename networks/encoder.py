@@ -5,6 +5,7 @@ from collections.abc import Callable
 import timm
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from ..core.errors import ShowonceError
@@ -16,6 +17,13 @@ def normalised(images: Tensor) -> Tensor:
     mean = torch.tensor([123.675, 116.28, 103.53], device=images.device)
     spread = torch.tensor([58.395, 57.12, 57.375], device=images.device)
     return ((images - mean) / spread).permute(0, 3, 1, 2)
+
+
+def masked_mean(features: Tensor, alpha: Tensor) -> Tensor:
+    """The mean (B, C, 1, 1) of features under a mask (B, 1, H, W) of any resolution."""
+    share = functional.adaptive_avg_pool2d(alpha, features.shape[2:])
+    share = share / share.sum((2, 3), keepdim=True).clamp_min(1e-3)
+    return (features * share).sum((2, 3), keepdim=True)
 
 
 def timm_model(name: str, pretrained: bool, **options: object) -> nn.Module:

@@ -11,7 +11,7 @@ from ..configs.loader import check_choice, check_range
 from ..core.arrays import Array, Image, Mask
 from ..core.images import resize
 from .crops import object_crop, with_alpha
-from .encoder import ResNetEncoder, normalised
+from .encoder import ResNetEncoder, masked_mean, normalised
 from .learned import LearnedNetwork
 
 # The output's channels: the reference's object, any object, and lines where two objects meet.
@@ -131,11 +131,8 @@ class SegmenterNetwork(LearnedNetwork):
         if self._stacked:
             unused = image.new_empty(0)
             return Condition(image, [unused] * len(self.decoder), unused)
-        alpha, pooled = reference[:, None, ..., 3] / 255, []
-        for features in self.reference_encoder(image):
-            share = functional.adaptive_avg_pool2d(alpha, features.shape[2:])
-            share = share / share.sum((2, 3), keepdim=True).clamp_min(1e-3)
-            pooled.append((features * share).sum((2, 3), keepdim=True))
+        alpha = reference[:, None, ..., 3] / 255
+        pooled = [masked_mean(features, alpha) for features in self.reference_encoder(image)]
         return Condition(image, pooled, self.describe(torch.cat(pooled, dim=1)))
 
     def forward(self, live: Tensor, condition: Condition) -> Tensor:

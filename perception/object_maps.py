@@ -1,0 +1,70 @@
+"""Runs the segmenter's network on photos of any size, whole or close up."""
+
+import numpy as np
+import torch
+
+from ..core.arrays import Array, Image, Mask
+from ..core.images import resize
+from ..networks.crops import enclosing_circle_px
+from ..networks.segmenter import CONTACT, OBJECT, SegmenterNetwork, reference_input
+from .instances import iou, objects
+
+
+def scaled_to(image: Image, long_side_px: int, step_px: int = 1) -> Image:
+    """The image with this long side, and both sides rounded to a multiple of `step_px`."""
+    size_px = np.array(image.shape[1::-1]) * long_side_px / max(image.shape[:2])
+    width_px, height_px = np.maximum((size_px / step_px).round().astype(int), 1) * step_px
+    return resize(image, width_px, height_px)
+
+
+def resize_mask(mask: Mask, shape: tuple[int, ...]) -> Mask:
+    """The mask at the size of an array of this shape, with its outline kept smooth."""
+    return np.asarray(resize(mask * np.uint8(255), shape[1], shape[0]) > 127)
+
+
+class ObjectMaps:
+    """The network, conditioned on one reference. With an empty mask it only finds objects."""
+
+    @torch.inference_mode()
+    def __init__(self, network: SegmenterNetwork, reference: Image, mask: Mask) -> None:
+        self._network = network
+        self._device = next(network.parameters()).device
+        self._condition = network.condition(
+            self._batch(reference_input(network.settings, reference, mask))
+        )
+
+    def _batch(self, picture: Array) -> torch.Tensor:
+        return torch.from_numpy(picture)[None].to(self._device)
+
+    @torch.inference_mode()
+    def logits(self, image: Image, zoom: float = 1.0) -> Array:
+        """(3, h, w), at `zoom` times the network's usual resolution."""
+        small = scaled_to(image, max(32, round(zoom * self._network.settings.image_px)), 16)
+        return np.ascontiguousarray(
+            self._network(self._batch(small), self._condition)[0].cpu().numpy()
+        )
+
+    def mean_logits(self, image: Image, zooms: tuple[float, ...]) -> Array:
+        """(3, H, W), at the image's size: the mean over several resolutions."""
+        height_px, width_px = image.shape[:2]
+        each = [
+            [resize(plane, width_px, height_px) for plane in self.logits(image, z)] for z in zooms
+        ]
+        return np.asarray(np.mean(each, axis=0))
+
+    def refined(self, image: Image, mask: Mask, zooms: tuple[float, ...]) -> Mask:
+        """The mask after a closer look at its surroundings, unless that shows something else."""
+        centre_px, radius_px = enclosing_circle_px(mask)
+        reach_px = 1.6 * radius_px + 8
+        (left, top), (right, bottom) = (
+            (centre_px - reach_px).clip(0).astype(int),
+            (centre_px + reach_px).astype(int),
+        )
+        window = np.s_[top : bottom + 1, left : right + 1]
+        logits = self.mean_logits(image[window], zooms)
+        pieces = [
+            p for p in objects(logits[OBJECT], logits[CONTACT]) if mask[window][p].mean() > 0.4
+        ]
+        closer = np.zeros_like(mask)
+        closer[window] = np.any(pieces, axis=0)
+        return closer if iou(closer, mask) > 0.5 else mask
