@@ -10,6 +10,7 @@ import json
 import multiprocessing
 import os
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from functools import cache, partial
@@ -137,8 +138,9 @@ def main(argv):
     done = {(row["trial"], row["method"]) for row in rows}
     jobs = [(trial, method) for trial in range(settings.trials) for method in settings.methods]
     out.parent.mkdir(parents=True, exist_ok=True)
-    with multiprocessing.get_context("spawn").Pool(settings.workers) as pool, out.open("a") as file:
-        for row in pool.imap(partial(_run_trial, settings), [j for j in jobs if j not in done]):
+    pool = ProcessPoolExecutor(settings.workers, multiprocessing.get_context("spawn"))
+    with pool, out.open("a") as file:
+        for row in pool.map(partial(_run_trial, settings), [j for j in jobs if j not in done]):
             rows.append(row)
             print(json.dumps(row | {"scenes": scenes}), file=file, flush=True)
             line = "{trial} {method} {object}: {status} {error_mm:.2f} mm {error_deg:.3f}° {reason}"

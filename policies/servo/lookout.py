@@ -49,5 +49,5 @@ class Lookout:
             return np.zeros(4)
         velocity_m_s = _GAIN_PER_S * (self._target_m - frame.position_m)
         velocity_m_s[2] = max(velocity_m_s[2], 0)
-        velocity_m_s *= _SPEED_M_S / max(np.linalg.norm(velocity_m_s), _SPEED_M_S)
+        velocity_m_s *= _SPEED_M_S / max(float(np.linalg.norm(velocity_m_s)), _SPEED_M_S)
         return np.append(velocity_m_s, 0)

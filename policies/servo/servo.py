@@ -14,6 +14,7 @@ from .inputs import check_distance, check_intrinsics, check_pose, check_time
 from .level import Frame, LevelCamera, Picture, down_direction
 from .locating import Finder, Locator
 from .pursuit import Pursuit
+from .shadows import without_shadows
 from .template import Template
 
 _USUAL_DISTANCE_M = 0.25
@@ -50,6 +51,7 @@ class Servo:
         self.finder = finder
         if self.reference_mask.shape != self._reference.shape[:2] or not self.reference_mask.any():
             raise ShowonceError("No object was found in the reference. Give a point on the object.")
+        self._mask = without_shadows(self._reference, self.reference_mask)
         # The tilt is unknown until the first step. This refuses a useless reference before then.
         self._prepare(np.array([0.0, 0.0, 1.0]))
         self.reset()
@@ -95,7 +97,7 @@ class Servo:
         return ServoCommand(twist, ServoStatus.MOVING, self._pursuit.mask, self._pursuit.activity)
 
     def _prepare(self, down: Array) -> None:
-        self._template = Template(LevelCamera(self._K, down), self._reference, self.reference_mask)
+        self._template = Template(LevelCamera(self._K, down), self._reference, self._mask)
         self._locator = Locator(self._template)
 
     def _start(self, base_T_camera: Pose) -> Pursuit:

@@ -138,7 +138,7 @@ def _canvas_around(outline: Array, px_per_unit: float) -> Canvas:
 
 
 def _thin(values: Array, most: int) -> Array:
-    return values[np.linspace(0, len(values) - 1, min(most, len(values))).astype(int)]
+    return values.take(np.linspace(0, len(values) - 1, min(most, len(values))).astype(int))
 
 
 def _snapped_outline(image: Array, coverage: Array, reach_px: int) -> tuple[Array, Array, Mask]:

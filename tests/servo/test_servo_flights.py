@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,8 +11,8 @@ from showonce.benchmarks.free_flight import Conditions, Flight, painted
 from showonce.benchmarks.mask_noise import Found, NoisyFinder, TrueFinder
 from showonce.core.geometry import make_pose
 from showonce.core.objects.procedural import random_object
-from showonce.core.objects.shapes import circle, prism, rectangle, standing_model
-from showonce.core.scene import Material
+from showonce.core.objects.shapes import circle, moved, prism, rectangle, standing_model
+from showonce.core.scene import Material, Model
 from showonce.policies.servo.command import ServoStatus
 from showonce.policies.servo.control import MAX_SPEED_M_S, MAX_TURN_RAD_S
 from showonce.policies.servo.servo import Servo
@@ -133,6 +134,21 @@ def test_a_wrong_distance_is_corrected_on_the_way(scene, factor):
 def test_needs_no_timestamps_and_bears_latency(scene, rate_hz, latency_frames):
     flight = scene("box", 2, rate_hz=rate_hz, latency_frames=latency_frames)
     assert_aligned(flight.fly(servo_for(flight), timestamps=False))
+
+
+def test_bears_an_error_in_the_hand_eye_calibration(scene):
+    flight = scene("cutout", 5, tilt_deg=20)
+    servo, error = servo_for(flight), make_pose((0.004, -0.003, 0.002), (0.02, -0.015, 0.01))
+    miscalibrated = SimpleNamespace(step=lambda image, pose, _: servo.step(image, pose @ error))
+    assert_aligned(flight.fly(miscalibrated))
+
+
+def test_the_handle_of_a_plain_mug_decides_the_turn_under_a_tilted_camera(scene):
+    handle = moved(prism(rectangle(0.035, 0.012), 0.06, RED), (0.055, 0, 0))
+    mug = Model("mug", (*prism(circle(0.04, 90), 0.08, RED), *handle))
+    flight = scene(mug, 4, others=[], tilt_deg=30)
+    start_with(flight, needing_turn(flight, 130))
+    assert_aligned(flight.fly(servo_for(flight)), 1.5, 0.7)
 
 
 @pytest.mark.parametrize("size_px", [(160, 120), (720, 1280)])
