@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import torch
 
-from ..core.errors import ShowonceError
+from ..core.errors import NoObjectError, ShowonceError
 from ..core.images import write_image
 from ..perception.segmenter import Segmenter
 from ..policies.catalogue import POLICIES, Ingredients
@@ -57,7 +57,7 @@ class _Lesson:
                 finders.append(Segmenter(stage.image, stage.point_px, job.weights["segmenter"]))
                 self.masks[index] = finders[index].reference_mask
             self.policies = {name: self._policy(name, finders, job) for name in job.settings.policy}
-        except ShowonceError as error:  # that is a result, and its trials count
+        except NoObjectError as error:  # that is a result, and its trials count
             self.policies = dict.fromkeys(job.settings.policy, Refusal(str(error)))
 
     def _policy(self, name: str, finders: Sequence[Segmenter], job: Job) -> Policy:
