@@ -15,10 +15,14 @@ _GAIN_PER_S = 3.0
 
 
 class Lookout:
-    """Rises a little, and moves towards a glimpse. It never descends."""
+    """Rises to a little above the start, and moves towards a glimpse. It never descends."""
 
-    def __init__(self, template: Template) -> None:
+    def __init__(self, template: Template, start_z_m: float) -> None:
         self._template = template
+        self._ceiling_m = start_z_m + _MAX_RISE_M
+        self.reset()
+
+    def reset(self) -> None:
         self._misses = 0
         self._origin_m: Array | None = None
         self._target_m: Array | None = None
@@ -41,7 +45,8 @@ class Lookout:
                 (centre - self._template.home.anchor) * height_m * np.exp(1j * frame.heading_rad)
             )
             aside_m *= _MAX_SIDESTEP_M / max(abs(aside_m), _MAX_SIDESTEP_M)
-        self._target_m = self._origin_m + np.array([aside_m.real, aside_m.imag, _MAX_RISE_M])
+        x_m, y_m, _ = self._origin_m
+        self._target_m = np.array([x_m + aside_m.real, y_m + aside_m.imag, self._ceiling_m])
         return "Looking for the object." if glimpse is None else "Bringing the object into view."
 
     def velocity(self, frame: Frame) -> Array:

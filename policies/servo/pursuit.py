@@ -31,10 +31,18 @@ _BLIND_SPEED = 0.6  # of the usual, while only detections see the object
 class Pursuit:
     """The finder runs on one frame and its masks are matched on the next, to keep steps short."""
 
-    def __init__(self, template: Template, locator: Locator, finder: Finder, height_m: float):
+    def __init__(
+        self,
+        template: Template,
+        locator: Locator,
+        finder: Finder,
+        height_m: float,
+        start_z_m: float,
+    ) -> None:
         self._template, self._locator, self._finder = template, locator, finder
         self._goal = Goal(template.home, height_m)
-        self._lookout, self._verifier, self._progress = Lookout(template), Verifier(), Progress()
+        self._lookout = Lookout(template, start_z_m)
+        self._verifier, self._progress = Verifier(), Progress()
         self._has_goal = self._is_verified = False
         self._detection: tuple[Frame, list[Blob]] | None = None
         self._frames_since_detection = _DETECTION_FRAMES
@@ -56,7 +64,7 @@ class Pursuit:
             self._check_progress(frame)
         self._frames_since_detection += 1
         if self._frames_since_detection >= _DETECTION_FRAMES and self._needs_detection(frame):
-            self._detection = (frame, find_blobs(self._finder, image))
+            self._detection = (frame, self._blobs(image))
             self._frames_since_detection = 0
         if not self._has_goal:
             return self._lookout.velocity(frame)
@@ -117,7 +125,7 @@ class Pursuit:
 
     def _relocate(self, frame: Frame, blobs: list[Blob]) -> None:
         turn_rad = self._goal.offset(frame).turn_rad if self._has_goal else 0.0
-        matches = self._locator.matches(frame, self._worth_matching(blobs), turn_rad)
+        matches = self._locator.matches(frame, blobs, turn_rad)
         match = self._choose(matches)
         if match is None or self._needs_better_view(match):
             self._has_goal, self._fit = False, None
@@ -140,8 +148,8 @@ class Pursuit:
         elif is_same and self._verifier.is_exploring:
             self._adopt(frame, match.options[0].fit, turn_rad)
         else:
-            self._lookout, self._verifier = Lookout(self._template), Verifier()
-            self.activity = "Approaching."
+            self._lookout.reset()
+            self._verifier, self.activity = Verifier(), "Approaching."
             self._adopt(frame, match.likeliest(turn_rad).fit, None)
 
     def _adopt(self, frame: Frame, fit: Fit, planned_turn_rad: float | None) -> None:
@@ -156,15 +164,16 @@ class Pursuit:
         if NEAR.error(self._goal.offset(frame)) > 4:
             self._progress = Progress()
 
-    def _worth_matching(self, blobs: list[Blob]) -> list[Blob]:
-        """While tracking is sure, the blob under it. The tracked mask stands in for a miss."""
-        if not self._is_sure or self.mask is None:
-            return blobs
-        tracked, here = self.mask, [blob for blob in blobs if self._overlaps(blob.mask)]
-        return sorted(here, key=lambda blob: -(blob.mask & tracked).sum())[:1] or [
-            Blob(self.mask, 0.0),
-            *blobs,
-        ]
+    def _blobs(self, image: Image) -> list[Blob]:
+        """Where to try all turns. The better tracking is, the less the finder has to say."""
+        if self._fit is None or self.mask is None or not self._is_sure:
+            return find_blobs(self._finder, image)
+        tracked = Blob(self.mask, 0.0)
+        if is_convincing(self._fit):
+            return [tracked]
+        blobs = find_blobs(self._finder, image)
+        agreeing = [b for b in blobs if (b.mask ^ tracked.mask).sum() < 0.3 * tracked.mask.sum()]
+        return agreeing[:1] or [tracked, *blobs]
 
     def _overlaps(self, mask: Mask) -> bool:
         """Whether a mask reaches into the box about the tracked one, however thin the object."""

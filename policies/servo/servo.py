@@ -105,7 +105,7 @@ class Servo:
         if np.linalg.norm(down - self._template.camera.down) > _SAME_TILT_RAD:
             self._prepare(down)
         height_m = self._distance_m / np.hypot(1, abs(self._template.home.anchor))
-        return Pursuit(self._template, self._locator, self.finder, height_m)
+        return Pursuit(self._template, self._locator, self.finder, height_m, base_T_camera[2, 3])
 
     def _check_live(self, image: Image) -> Image:
         image = check_image(image, "image")
