@@ -46,7 +46,12 @@ class Evaluation:
 
 def _checked_weights(settings: EvaluateSettings) -> dict[str, Path]:
     """The file of each model that the policies need, read once so that a bad one fails early."""
-    given, files = {"segmenter": settings.weights, "servoer": settings.servoer_weights}, {}
+    given = {
+        "segmenter": settings.weights,
+        "matcher": settings.matcher_weights,
+        "servoer": settings.servoer_weights,
+    }
+    files = {}
     for name in settings.policy:
         check_choice("policy", name, list(POLICIES))
         for model in POLICIES[name].models:

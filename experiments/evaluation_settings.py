@@ -24,6 +24,7 @@ class EvaluateSettings:
     meshes: Path | None = None  # a folder of objects for grasp; `objects` then defaults to all
     demo: Path | None = None  # a saved demonstration, in place of the scripted one
     weights: Path | None = None  # the segmenter's file or run folder; default: shipped
+    matcher_weights: Path | None = None  # the same for the segmenter's matcher
     servoer_weights: Path | None = None  # the same for dome's servoer
     replay: str | None = None  # poses or velocities; default: poses, but velocities for dome
     timeout_s: float = 30.0  # of the robot's time, for aligning with one object

@@ -52,9 +52,9 @@ class _Lesson:
         stages = self.demonstration.stages
         self.masks = [np.zeros(stage.image.shape[:2], bool) for stage in stages]
         try:
-            finders = []
+            finders, weights, matcher = [], job.weights["segmenter"], job.weights["matcher"]
             for index, stage in enumerate(stages):
-                finders.append(Segmenter(stage.image, stage.point_px, job.weights["segmenter"]))
+                finders.append(Segmenter(stage.image, stage.point_px, weights, matcher=matcher))
                 self.masks[index] = finders[index].reference_mask
             self.policies = {name: self._policy(name, finders, job) for name in job.settings.policy}
         except NoObjectError as error:  # that is a result, and its trials count

@@ -43,6 +43,6 @@ def _dome(given: Ingredients) -> Aligner:
 
 
 POLICIES = {
-    "servo": Recipe(_servo, "poses", ("segmenter",)),
-    "dome": Recipe(_dome, "velocities", ("segmenter", "servoer")),
+    "servo": Recipe(_servo, "poses", ("segmenter", "matcher")),
+    "dome": Recipe(_dome, "velocities", ("segmenter", "matcher", "servoer")),
 }

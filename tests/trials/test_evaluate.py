@@ -40,7 +40,9 @@ def test_the_demo_succeeds_and_is_recorded(run):
     ]
     assert summary[0]["simulated"] and summary[0]["code_version"]
     assert summary[0]["settings"]["distractors"]
-    assert summary[0]["weights_sha256"] == {"segmenter": file_sha256(shipped_weights("segmenter"))}
+    assert summary[0]["weights_sha256"] == {
+        model: file_sha256(shipped_weights(model)) for model in ("segmenter", "matcher")
+    }
     assert "4/4" in printed and str(out / "report.html") in printed
     page = (out / "report.html").read_text()
     for trial in trials(out):
