@@ -100,6 +100,10 @@ class Picture:
         self._camera = camera
         self._octaves = [pixels * np.uint8(255) if pixels.dtype == bool else pixels]
 
+    @property
+    def pixels(self) -> Array:
+        return self._octaves[0]
+
     def cut(self, canvas: Canvas, warp: Warp) -> Array:
         """What lies under the warped canvas, as float32. The image's border is continued."""
         pixel_H_canvas = self._camera.pixel_H_canvas(canvas, warp)
@@ -120,7 +124,7 @@ class Picture:
         """Which of the canvas's points (complex) fall well inside the image."""
         points = np.column_stack([points_px.real, points_px.imag, np.ones(len(points_px))])
         pixels = project(self._camera.pixel_H_canvas(canvas, warp), points)
-        height_px, width_px = self._octaves[0].shape[:2]
+        height_px, width_px = self.pixels.shape[:2]
         return np.asarray(((pixels > 3) & (pixels < [width_px - 4, height_px - 4])).all(axis=1))
 
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ...core.arrays import Image, Mask
+from ...perception.table import completed, grown, off_table
 from .alignment import Fit, align, loosest_motion
 from .level import Frame, Warp
 from .search import Guess, TurnSearch
@@ -17,8 +18,8 @@ _MAX_BLOBS = 4
 _MIN_BLOB_PX = 20
 _OTHER_TURNS = 4
 _TURN_COST = 0.12  # of score, for half a turn
-_CONFIDENCE_WEIGHT = 0.4
-_SELF_EVIDENT = 0.7  # edges that match this well outvote a finder's doubt
+_CONFIDENCE_WEIGHT = 0.2
+_SELF_EVIDENT = 0.7
 
 
 class Detection(Protocol):
@@ -40,7 +41,7 @@ class Finder(Protocol):
 
 class Blob(NamedTuple):
     mask: Mask
-    confidence: float  # the finder's score, less its threshold
+    confidence: float  # the finder's score from -1 to 1, with 0 at its threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,12 @@ class Match:
 
     @property
     def is_credible(self) -> bool:
-        return self.confidence >= 0 or self.edge_score > _SELF_EVIDENT
+        """Edges can outvote the finder, but hardly those of a plain, symmetric shape."""
+        *others, best = sorted(option.fit.score for option in self.options)
+        is_distinctive = max(others, default=0) < 0.8 * best and self.options[0].fit.fixes_turn
+        return self.confidence >= 0 or (
+            best > _SELF_EVIDENT and (is_distinctive or self.confidence > -0.7)
+        )
 
     @property
     def is_cut_off(self) -> bool:
@@ -90,7 +96,7 @@ class Match:
         low, high = sorted([self.edge_score, other.edge_score])
         return (
             min(self.confidence, other.confidence) >= 0
-            and abs(self.confidence - other.confidence) < 0.15
+            and abs(self.confidence - other.confidence) < 0.3
             and low > max(0.6, 0.85 * high)
             and max(scales) < 1.08 * min(scales)
             and not (self.mask & other.mask).any()
@@ -160,18 +166,29 @@ def touches_border(mask: Mask) -> bool:
 def find_blobs(finder: Finder, image: Image) -> list[Blob]:
     """The finder's masks in separate pieces, since a stray patch would shift centre and size."""
     return [
-        Blob(piece, candidate.score - finder.threshold)
+        Blob(piece, float(np.interp(candidate.score, [0, finder.threshold, 1], [-1, 0, 1])))
         for candidate in finder.candidates(image)[:_MAX_BLOBS]
-        if candidate.score > finder.threshold / 4
         for piece in _pieces(candidate.mask)
     ]
 
 
+def with_completions(image: Image, blobs: list[Blob]) -> list[Blob]:
+    """The blobs, each followed by the whole object if it looks like a mere part of one."""
+    if not blobs:
+        return blobs
+    standing_out = off_table(image, np.any([blob.mask for blob in blobs], axis=0))
+    extended: list[Blob] = []
+    for blob in blobs[:_MAX_BLOBS]:
+        extended.append(blob)
+        whole = completed(blob.mask, standing_out)
+        if all((whole & ~other.mask).sum() > 0.25 * whole.sum() for other in extended):
+            extended.append(Blob(whole, blob.confidence))
+    return extended
+
+
 def _pieces(mask: Mask) -> Iterator[Mask]:
     """Connected parts, the largest first. Hairline gaps do not divide."""
-    gap_px = max(mask.shape) // 100 | 1
-    grown = cv2.dilate(mask.astype(np.uint8), np.ones((gap_px, gap_px), np.uint8))
-    _, labels = cv2.connectedComponents(grown)
+    _, labels = cv2.connectedComponents(grown(mask, max(mask.shape) // 200).astype(np.uint8))
     areas = np.bincount(labels[mask], minlength=1)
     for label in np.argsort(-areas)[:_MAX_BLOBS]:
         if areas[label] >= max(_MIN_BLOB_PX, 0.05 * areas.max()):

@@ -11,7 +11,7 @@ from .command import ServoStatus, Stop
 from .control import approach
 from .goal import Goal
 from .level import Frame, Warp
-from .locating import Blob, Finder, Locator, Match, find_blobs, touches_border
+from .locating import Blob, Finder, Locator, Match, find_blobs, touches_border, with_completions
 from .lookout import Lookout
 from .progress import ARRIVED, NEAR, Progress
 from .template import Template
@@ -51,10 +51,11 @@ class Pursuit:
         self._usual_score = 0.0  # of tracking, lately
         self._floor_m = np.inf
         self._hopeless_detections = 0
+        self._completes_blobs = False  # at every other poor detection: it takes time
         self.mask: Mask | None = None
         self.activity = "Looking for the object."
 
-    def step(self, frame: Frame, image: Image, period_s: float) -> Array:
+    def step(self, frame: Frame, period_s: float) -> Array:
         """The velocity wanted, in the base frame. Raises Stop at the end."""
         if self._detection:
             self._relocate(*self._detection)
@@ -64,7 +65,7 @@ class Pursuit:
             self._check_progress(frame)
         self._frames_since_detection += 1
         if self._frames_since_detection >= _DETECTION_FRAMES and self._needs_detection(frame):
-            self._detection = (frame, self._blobs(image))
+            self._detection = (frame, self._blobs(frame.picture.pixels))
             self._frames_since_detection = 0
         if not self._has_goal:
             return self._lookout.velocity(frame)
@@ -125,8 +126,12 @@ class Pursuit:
 
     def _relocate(self, frame: Frame, blobs: list[Blob]) -> None:
         turn_rad = self._goal.offset(frame).turn_rad if self._has_goal else 0.0
+        if self._completes_blobs:
+            blobs = with_completions(frame.picture.pixels, blobs)
         matches = self._locator.matches(frame, blobs, turn_rad)
         match = self._choose(matches)
+        is_poor = not self._is_sure and (match is None or match.edge_score < _SURE_SCORE)
+        self._completes_blobs = is_poor and not self._completes_blobs
         if match is None or self._needs_better_view(match):
             self._has_goal, self._fit = False, None
             glimpse = match or next((seen for seen in matches if seen.is_cut_off), None)

@@ -88,7 +88,7 @@ class Servo:
             )
         frame = Frame(Picture(camera, image.copy()), pose[:3, 3], camera.heading_rad(pose))
         try:
-            wanted = self._pursuit.step(frame, image, self._period_s)
+            wanted = self._pursuit.step(frame, self._period_s)
         except Stop as stop:
             self._final = ServoCommand(np.zeros(6), stop.status, self._pursuit.mask, str(stop))
             return self._final

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from ...core.arrays import Array, Image, Mask
+from ...perception.table import grown
 from .edges import compare_colours
 
 _WORKING_PX = 640
@@ -20,7 +21,7 @@ def without_shadows(image: Image, mask: Mask) -> Mask:
     colours = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     colours = cv2.GaussianBlur(colours, (3, 3), 0).astype(np.float32)
     inside = cv2.resize(mask.astype(np.uint8), colours.shape[1::-1]) > 0
-    around = colours[_grown(inside, 24) & ~_grown(inside, 8)]
+    around = colours[grown(inside, 24) & ~grown(inside, 8)]
     if len(around) < _TABLE_SAMPLES:
         return mask
     table = around[:: len(around) // _TABLE_SAMPLES]
@@ -32,22 +33,18 @@ def without_shadows(image: Image, mask: Mask) -> Mask:
     suspect = np.zeros(inside.shape, np.uint8)
     suspect[inside] = (is_alike & (ratio < 3) & ~is_brighter).mean(axis=1) > _MIN_VOTES
     shadows = _hugging_rim(cv2.morphologyEx(suspect, cv2.MORPH_OPEN, np.ones((4, 4))), inside)
-    shadows = cv2.resize(_grown(shadows, 1).astype(np.uint8), mask.shape[::-1])
+    shadows = cv2.resize(grown(shadows, 1).astype(np.uint8), mask.shape[::-1])
     return np.asarray(mask & (shadows == 0))
 
 
 def _hugging_rim(patches: Array, inside: Mask) -> Mask:
     count, labels = cv2.connectedComponents(patches)
-    rim = _grown(~inside, 3)
-    body = _grown(inside & ~rim & (patches == 0), 2)
-    boundary = (patches > 0) & _grown(patches == 0, 1)
+    rim = grown(~inside, 3)
+    body = grown(inside & ~rim & (patches == 0), 2)
+    boundary = (patches > 0) & grown(patches == 0, 1)
     whole, on_rim, on_body = (
         np.bincount(labels[boundary & part], minlength=count) for part in (inside, rim, body)
     )
     return np.isin(
         labels, np.flatnonzero((on_rim > 0.2 * whole) & (on_body > _MIN_CONTACT * whole))
     )
-
-
-def _grown(mask: Mask, by_px: int) -> Mask:
-    return np.asarray(cv2.dilate(mask.astype(np.uint8), np.ones((2 * by_px + 1,) * 2)) > 0)
