@@ -10,6 +10,7 @@ _LEVELS = 32  # of each colour channel
 _SHADES = (1.08, 1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.42)
 _RARE = 0.003  # of the table's pixels
 _MIN_SAMPLES = 500
+_RIM_PX = 4
 
 
 def grown(mask: Mask, by_px: int) -> Mask:
@@ -31,11 +32,12 @@ def off_table(image: Image, objects: Mask) -> Mask:
 
 def completed(mask: Mask, standing_out: Mask) -> Mask:
     """The mask and what stands out next to it, but for cables and fingers, which leave the view."""
-    count, labels = cv2.connectedComponents((standing_out & ~mask).astype(np.uint8))
+    rim = grown(mask, _RIM_PX)  # kept out, or a sliver along it would join all parts into one
+    count, labels = cv2.connectedComponents((standing_out & ~rim).astype(np.uint8))
     numbers = labels.astype(int)
-    joins = np.bincount(numbers[grown(mask, 2)], minlength=count) > 0
+    joins = np.bincount(numbers[grown(rim, 1)], minlength=count) > 0
     joins[np.concatenate([[0], numbers[0], numbers[-1], numbers[:, 0], numbers[:, -1]])] = False
-    return np.asarray(mask | joins[numbers])
+    return np.asarray(mask | joins[numbers] | (standing_out & rim))
 
 
 def _bins(colours: Array) -> Array:
