@@ -1,6 +1,6 @@
 """One episode's world: the physics, and pictures of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,7 @@ BASE_T_START: Pose = BASE_T_AREA @ looking_down((0, TOOL_T_CAMERA[1, 3], START_H
 _BASE_T_SPECTATOR = BASE_T_AREA @ looking_down((0.55, 0.45, 0.52), np.radians(128), np.radians(66))
 _CLOSE_UP = looking_down((0.19, 0.15, 0.2), np.radians(128), np.radians(60))
 _AREA_T_BASE = invert(BASE_T_AREA)  # pictures are composed about the area, where shadows are sharp
+_FILL_LIGHT = (0.5, 0.5, 0.5)  # so that people can follow a dimly lit trial
 _SETTLE_S = 0.3
 _INK_DOTS = 64
 
@@ -78,12 +79,12 @@ class World:
 
     def spectator_image(self, shrink: int) -> Image:
         """The present scene from across the table, for people."""
-        return self.scene.image(self._view(self.snapshot(), _BASE_T_SPECTATOR), shrink)
+        return self._image_for_people(_BASE_T_SPECTATOR, shrink)
 
     def close_up_image(self, stage: int, shrink: int) -> Image:
         """The same from close by the place where a stage's target started."""
         base_T_place = make_pose(self._layout.base_T_targets[stage][:3, 3])
-        return self.scene.image(self._view(self.snapshot(), base_T_place @ _CLOSE_UP), shrink)
+        return self._image_for_people(base_T_place @ _CLOSE_UP, shrink)
 
     @cached_property
     def scene(self) -> LoadedScene:
@@ -104,6 +105,10 @@ class World:
     @property
     def _dot_count(self) -> int:
         return 0 if self.setup.task.inked is None else _INK_DOTS
+
+    def _image_for_people(self, base_T_camera: Pose, shrink: int) -> Image:
+        view = replace(self._view(self.snapshot(), base_T_camera), ambient=_FILL_LIGHT)
+        return self.scene.image(view, shrink)
 
     def _view(self, snapshot: Snapshot, base_T_camera: Pose) -> View:
         poses = [*snapshot.base_T_bodies.values(), np.eye(4), *self._dots(snapshot)]
