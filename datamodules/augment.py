@@ -40,11 +40,14 @@ def with_hard_shadows(view: PairView, rng: Generator) -> PairView:
     """Adds the crisp, dark shadows of sunlight or a spot lamp, which the rendered lamps lack."""
     height_px, width_px = view.instances.shape
     objects, shadow = (view.instances > 0) * np.uint8(255), np.zeros_like(view.instances)
-    for x_px, y_px in np.linspace(0, rng.normal(0, 0.05 * height_px, 2), 9)[1:]:
+    reach_px, taper = rng.normal(0, rng.uniform(0.03, 0.2) * height_px, 2), rng.random() ** 2
+    for x_px, y_px in np.linspace(0, reach_px, 13)[1:]:
+        if rng.random() < taper:  # what is near the camera looks larger than its shadow
+            objects = cv2.erode(objects, np.ones((3, 3), np.uint8))
         shift = np.array([[1, 0, x_px], [0, 1, y_px]])
         shadow = cv2.max(shadow, cv2.warpAffine(objects, shift, (width_px, height_px)))
-    depth = cv2.GaussianBlur(shadow, (0, 0), rng.uniform(0.3, 1.0))[..., None] / np.float32(255)
-    loss = (rng.uniform(0.15, 0.65) * rng.uniform(0.9, 1.1, 3)).astype(np.float32)
+    depth = cv2.GaussianBlur(shadow, (0, 0), rng.uniform(0.2, 0.9))[..., None] / np.float32(255)
+    loss = (rng.uniform(0.15, 0.7) * rng.uniform(0.9, 1.1, 3)).astype(np.float32)
     return _on_table(view, (view.image * (1 - depth * loss)).astype(np.uint8))
 
 

@@ -104,7 +104,7 @@ class SegmenterExamples:
             view, dark = self._window(view, rng), rng.random() < DARK_TABLE_CHANCE
             if rng.random() < 0.2:
                 view = with_table_marks(view, rng)
-            if rng.random() < 0.4:
+            if rng.random() < 0.55:
                 view = with_hard_shadows(view, rng)
             image, instances = photographed(view.image, view.instances, rng, dark), view.instances
             photo = photographed(shown.image, shown.instances, rng, dark)

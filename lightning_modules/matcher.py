@@ -22,7 +22,7 @@ KIND = pairs.KIND
 @dataclass
 class Settings:
     network: MatcherSettings = field(default_factory=MatcherSettings)
-    optimiser: OptimiserSettings = field(default_factory=lambda: OptimiserSettings(1e-3, 0.5))
+    optimiser: OptimiserSettings = field(default_factory=lambda: OptimiserSettings(1e-3, 1.0))
     objects_per_scene: int = 6
     # The frozen cues cost far more than the rest, so each step also reuses earlier scenes' cues.
     remembered_scenes: int = 4000

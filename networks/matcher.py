@@ -25,7 +25,7 @@ class MatcherSettings:
     transformer: str = "vit_small_patch14_dinov2.lvd142m"
     encoder: str = "resnet18.a1_in1k"
     width: int = 384
-    dropout: float = 0.3
+    dropout: float = 0.5
 
 
 def matcher_crop(image: Image, mask: Mask, turn_rad: float = 0.0) -> Array:

@@ -16,7 +16,7 @@ from ..core.images import resize
 from ..core.pairs import ServoError, centroid_px
 from .crops import enclosing_circle_px, square_crop, with_alpha
 from .learned import LearnedNetwork
-from .weights import load_weights, shipped_weights
+from .loading import load_network
 
 ANGLE_BINS = 72
 _RADIUS_BINS = 16
@@ -138,10 +138,9 @@ class ServoPredictor:
     def __init__(
         self, reference: Image, reference_mask: Mask, weights: str | Path | None = None
     ) -> None:
-        self.weights_path = shipped_weights("servoer") if weights is None else Path(weights)
-        settings, state = load_weights(self.weights_path, "servoer")
-        self._network = ServoerNetwork(ServoerSettings(**settings)).eval()
-        self._network.load_learned_state(state)
+        self._network, self.weights_path = load_network(
+            ServoerNetwork, ServoerSettings, "servoer", weights
+        )
         self._reference = servo_input(self._network.settings, reference, reference_mask)
 
     @torch.inference_mode()

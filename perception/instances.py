@@ -37,10 +37,10 @@ def iou(first: Mask, second: Mask) -> float:
     return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)
 
 
-def distinct(masks: list[Mask], max_iou: float) -> list[Mask]:
-    """The masks without those that nearly repeat an earlier one."""
-    kept: list[Mask] = []
-    for mask in masks:
-        if all(iou(mask, other) <= max_iou for other in kept):
-            kept.append(mask)
+def distinct(masks: list[Mask], max_iou: float) -> list[int]:
+    """Indices of the masks, but for those that repeat an earlier one."""
+    kept: list[int] = []
+    for index, mask in enumerate(masks):
+        if all(iou(mask, masks[earlier]) <= max_iou for earlier in kept):
+            kept.append(index)
     return kept

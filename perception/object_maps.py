@@ -28,20 +28,15 @@ class ObjectMaps:
     @torch.inference_mode()
     def __init__(self, network: SegmenterNetwork, reference: Image, mask: Mask) -> None:
         self._network = network
-        self._device = next(network.parameters()).device
-        self._condition = network.condition(
-            self._batch(reference_input(network.settings, reference, mask))
-        )
-
-    def _batch(self, picture: Array) -> torch.Tensor:
-        return torch.from_numpy(picture)[None].to(self._device)
+        shown = reference_input(network.settings, reference, mask)
+        self._condition = network.condition(torch.from_numpy(shown)[None])
 
     @torch.inference_mode()
     def logits(self, image: Image, zoom: float = 1.0) -> Array:
         """(3, h, w), at `zoom` times the network's usual resolution."""
         small = scaled_to(image, max(32, round(zoom * self._network.settings.image_px)), 16)
         return np.ascontiguousarray(
-            self._network(self._batch(small), self._condition)[0].cpu().numpy()
+            self._network(torch.from_numpy(small)[None], self._condition)[0]
         )
 
     def mean_logits(self, image: Image, zooms: tuple[float, ...]) -> Array:

@@ -1,3 +1,4 @@
-# The shipped recipe.
-loader: {batch_size: 2}
-trainer: {max_steps: 1100, val_check_interval: 1100, gradient_clip_val: 2.0}
+# The shipped recipe. The long warm-up lets the memory fill, or its first scenes would be overfitted.
+module: {optimiser: {warm_up_share: 0.6}}
+loader: {batch_size: 4}
+trainer: {max_steps: 600, val_check_interval: 600, gradient_clip_val: 2.0}

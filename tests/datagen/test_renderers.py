@@ -1,0 +1,72 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from showonce.core.geometry import (
+    intrinsics,
+    invert,
+    looking_down,
+    make_pose,
+    project,
+    transform_points,
+)
+from showonce.core.objects.shapes import circle, prism
+from showonce.core.pairs import centroid_px
+from showonce.core.scene import Light, Material, Model, Scene, View
+from showonce.sim.scene_renderer import MujocoRenderer
+
+# Blender holds global state, so it gets a process of its own.
+IN_BLENDER = """
+import os, pathlib, pickle, sys
+from showonce.datagen.blender_renderer import BlenderRenderer
+folder = pathlib.Path(sys.argv[1])
+renderer = BlenderRenderer(folder, 2, 1)
+scenes = pickle.loads((folder / "scenes").read_bytes())
+(folder / "renderings").write_bytes(pickle.dumps([renderer.render(scene) for scene in scenes]))
+os._exit(0)  # the bpy wheel can crash while Python shuts down
+"""
+
+
+def disc_scene(seed):
+    """A thin disc in pure red, green or blue, seen from two tilted cameras."""
+    rng = np.random.default_rng(seed)
+    texture = np.zeros((8, 8, 3), np.uint8)
+    texture[..., seed % 3] = 220
+    disc = Model("disc", tuple(prism(circle(0.02), 0.0002, Material(texture=texture))))
+    views = [
+        View(
+            looking_down((0, 0, 0), rng.uniform(-3, 3), rng.uniform(-0.4, 0.4))
+            @ make_pose((0, 0, -0.5)),
+            (make_pose((*rng.uniform(-0.1, 0.1, 2), 0)),),
+            (Light((0.2, 0, 1)),),
+        )
+        for _ in range(2)
+    ]
+    return Scene((disc,), 1, tuple(views), intrinsics(160, 120, 0.8), 160, 120)
+
+
+@pytest.fixture(scope="module", params=["blender", "mujoco"])
+def rendered(request, tmp_path_factory):
+    scenes = [disc_scene(seed) for seed in range(5)]
+    if request.param == "mujoco":
+        return scenes, [MujocoRenderer().render(scene) for scene in scenes]
+    folder = tmp_path_factory.mktemp("blender")
+    (folder / "scenes").write_bytes(pickle.dumps(scenes))
+    subprocess.run([sys.executable, "-c", IN_BLENDER, folder], check=True, capture_output=True)
+    return scenes, pickle.loads((folder / "renderings").read_bytes())
+
+
+def test_a_known_point_projects_onto_the_mask(rendered):
+    for scene, renderings in zip(*rendered, strict=True):
+        for view, rendering in zip(scene.views, renderings, strict=True):
+            centre = transform_points(invert(view.world_T_camera), view.world_T_models[0][:3, 3])
+            miss_px = centroid_px(rendering.instances == 1) - project(scene.K, centre)
+            assert np.abs(miss_px).max() < 0.4
+
+
+def test_each_scene_gets_its_own_textures(rendered):
+    for seed, (rendering, _) in enumerate(rendered[1]):
+        assert rendering.image[rendering.instances == 1].mean(axis=0).argmax() == seed % 3
