@@ -35,7 +35,7 @@ class DinoSam:
 
     @torch.inference_mode()
     def find(self, image: Image, descriptions: Sequence[Tensor]) -> list[Mask]:
-        """One mask per description. Both encoders run once, so several cost little more than one."""
+        """One mask per description. Both encoders run once, however many there are."""
         likeness = (self._patches(image) * torch.cat(list(descriptions))).sum(1, keepdim=True)
         peaks = (
             functional.interpolate(likeness, image.shape[:2], mode="bicubic").flatten(1).argmax(1)

@@ -117,9 +117,7 @@ def _peer(folder: Path, index: list[dict[str, Any]]) -> float:
             Result(n, 1.0, iou(m, t)) for n, m, t in zip(names, masks, truths, strict=False)
         ]
     median_s = float(np.median(times_s))
-    print(
-        f"DINOv2 + SAM 2.1, given the true mask: {_scores(results, 0)}, {1000 * median_s:.0f} ms a photo"
-    )
+    print(f"DINOv2 + SAM 2.1: {_scores(results, 0)}, {1000 * median_s:.0f} ms a photo")
     return median_s
 
 

@@ -55,7 +55,7 @@ class Pairs:
 def centroid_px(mask: Mask) -> Array:
     """(x, y) of a mask that is not empty."""
     moments = cv2.moments(mask.astype(np.uint8), binaryImage=True)
-    return np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    return np.array([moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]])
 
 
 def servo_error(bottleneck_mask: Mask, live_mask: Mask, live_T_bottleneck: Pose) -> ServoError:

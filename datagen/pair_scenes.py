@@ -108,7 +108,7 @@ def sample_pair_scene(settings: GenerateSettings, assets: Assets, split: str, in
         vertices_m = transform_points(np.asarray(poses[0]), objects[0].vertices_m)
         centre_m, size_m = (vertices_m.min(0) + vertices_m.max(0)) / 2, np.ptp(vertices_m, axis=0)
         half_height_m = np.linalg.norm(size_m[:2]) / 2 / rng.uniform(0.3, 0.85)
-        aim_m = centre_m + [*rng.normal(0, 0.1 * half_height_m, 2), 0]
+        aim_m = centre_m + np.append(rng.normal(0, 0.1 * half_height_m, 2), 0)
         distance_m = max(half_height_m / half_view, 0.12) + size_m[2] / 2
         return view(_camera(rng, aim_m, distance_m, tilt_rad), poses)
 

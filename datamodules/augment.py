@@ -16,7 +16,7 @@ _TO_LINEAR = (np.arange(256, dtype=np.float32) / 255) ** _GAMMA
 
 
 def _saturation_matrix(saturation: float) -> Array:
-    return saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.55, 0.15])
+    return np.asarray(saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.55, 0.15]))
 
 
 def recoloured(views: list[PairView], rng: Generator) -> list[PairView]:
@@ -39,7 +39,8 @@ def _on_table(view: PairView, painted: Image) -> PairView:
 def with_hard_shadows(view: PairView, rng: Generator) -> PairView:
     """Adds the crisp, dark shadows of sunlight or a spot lamp, which the rendered lamps lack."""
     height_px, width_px = view.instances.shape
-    objects, shadow = (view.instances > 0) * np.uint8(255), np.zeros_like(view.instances)
+    objects: Array = (view.instances > 0) * np.uint8(255)
+    shadow = np.zeros_like(objects)
     reach_px, taper = rng.normal(0, rng.uniform(0.03, 0.2) * height_px, 2), rng.random() ** 2
     for x_px, y_px in np.linspace(0, reach_px, 13)[1:]:
         if rng.random() < taper:  # what is near the camera looks larger than its shadow
@@ -81,7 +82,7 @@ def photographed(image: Image, instances: Array, rng: Generator, dark_table: boo
     stops = rng.uniform(0, 3) if dark_table else rng.normal(0.3, 0.6)
     balance = np.diag(2**stops * np.exp(rng.normal(0, 0.06, 3)))
     light = cv2.transform(cv2.LUT(image, _TO_LINEAR) * gain[..., None], balance)
-    toned = cv2.pow(light.clip(1e-5, 1), rng.uniform(0.85, 1.3) / _GAMMA)
+    toned: Array = cv2.pow(light.clip(1e-5, 1), rng.uniform(0.85, 1.3) / _GAMMA)
     toned = cv2.transform(toned, 255 * _saturation_matrix(rng.uniform(0.75, 1.25)))
     blurred = cv2.GaussianBlur(toned, (0, 0), rng.uniform(0.4, 1.1))
     toned = cv2.addWeighted(blurred, (blur := rng.uniform(-1.2, 1)), toned, 1 - blur, 0)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..configs.loader import check_range
 from ..core import pairs
 from ..core.arrays import Image
 from ..datamodules.matcher_examples import MatcherExamples
@@ -27,6 +28,11 @@ class Settings:
     # The frozen cues cost far more than the rest, so each step also reuses earlier scenes' cues.
     remembered_scenes: int = 4000
     replayed_scenes: int = 32
+
+    def __post_init__(self) -> None:
+        check_range("module.objects_per_scene", self.objects_per_scene, 1, 100)
+        for key in ("remembered_scenes", "replayed_scenes"):
+            check_range(f"module.{key}", getattr(self, key), 0, 1_000_000)
 
 
 def examples_per_sample(settings: Settings) -> int:
@@ -72,9 +78,10 @@ class Module(BaseModule):
         parts, offsets = self.network.describe(torch.cat(scenes).flatten(0, 1))
         roles = (Description(parts[role::2], offsets[role::2]) for role in (0, 1))
         logits = self.network(*roles).float()
-        together = torch.block_diag(*(logits.new_ones(len(s), len(s)) for s in scenes)).bool()
+        numbers = torch.cat([logits.new_full((len(s),), n) for n, s in enumerate(scenes)])
+        together = numbers[:, None] == numbers
         same = torch.eye(len(logits), dtype=torch.bool, device=logits.device)
-        # A table holds several wrong objects for each right one, and a false find is the worse error.
+        # A table holds several wrong objects for each right one, and a false find is worse.
         loss = (
             _mean(functional.softplus(-logits[same]))
             + 2 * _mean(functional.softplus(logits[together & ~same]))

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..configs.loader import check_range
 from ..core import pairs
 from ..core.arrays import Image
 from ..core.images import overlay_mask, resize
@@ -27,6 +28,13 @@ class Settings:
     window_height_px: int = 160
     min_zoom: float = 0.85
     max_zoom: float = 2.0
+
+    def __post_init__(self) -> None:
+        check_range("module.examples_per_scene", self.examples_per_scene, 1, 100)
+        for key in ("window_width_px", "window_height_px"):
+            check_range(f"module.{key}", getattr(self, key), 32, 4096)
+        check_range("module.min_zoom", self.min_zoom, 0.1, 10)
+        check_range("module.max_zoom", self.max_zoom, self.min_zoom, 10)
 
 
 def examples_per_sample(settings: Settings) -> int:

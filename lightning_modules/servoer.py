@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..configs.loader import check_range
 from ..core import pairs
 from ..core.arrays import Image
 from ..core.images import resize
@@ -25,6 +26,9 @@ class Settings:
     network: ServoerSettings = field(default_factory=ServoerSettings)
     optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)
     examples_per_scene: int = 4
+
+    def __post_init__(self) -> None:
+        check_range("module.examples_per_scene", self.examples_per_scene, 1, 100)
 
 
 def examples_per_sample(settings: Settings) -> int:

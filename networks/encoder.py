@@ -1,6 +1,8 @@
 """The ResNet that gives the segmenter its feature pyramid."""
 
 from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, cast
 
 import timm
 import torch
@@ -21,14 +23,14 @@ def normalised(images: Tensor) -> Tensor:
 
 def masked_mean(features: Tensor, alpha: Tensor) -> Tensor:
     """The mean (B, C, 1, 1) of features under a mask (B, 1, H, W) of any resolution."""
-    share = functional.adaptive_avg_pool2d(alpha, features.shape[2:])
+    share = functional.adaptive_avg_pool2d(alpha, (features.shape[2], features.shape[3]))
     share = share / share.sum((2, 3), keepdim=True).clamp_min(1e-3)
     return (features * share).sum((2, 3), keepdim=True)
 
 
-def timm_model(name: str, pretrained: bool, **options: object) -> nn.Module:
+def timm_model(name: str, pretrained: bool, **options: Any) -> Any:
     try:
-        model: nn.Module = timm.create_model(name, pretrained, num_classes=0, **options)
+        model = timm.create_model(name, pretrained, num_classes=0, **options)
     except (OSError, RuntimeError) as error:
         raise ShowonceError(
             f"Cannot load the backbone {name}, which downloads on first use: {error}"
@@ -40,7 +42,7 @@ def _fold_batch_norms(network: nn.Module) -> None:
     """Merges each norm into the convolution before it, which saves a pass over the features."""
     for parent in list(network.modules()):
         children = list(parent.named_children())
-        for (name, conv), (next_name, norm) in zip(children, children[1:], strict=False):
+        for (name, conv), (next_name, norm) in pairwise(children):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 parent.add_module(name, fuse_conv_bn_eval(conv, norm))
                 parent.add_module(next_name, nn.Identity())
@@ -62,7 +64,7 @@ class ResNetEncoder(Backbone):
             ("layer4",),
         )
         self.stages = nn.ModuleList(nn.Sequential(*map(resnet.get_submodule, s)) for s in stages)
-        self.widths = [int(level["num_chs"]) for level in resnet.feature_info]
+        self.widths = [cast(int, level["num_chs"]) for level in resnet.feature_info]
         if frozen:
             _fold_batch_norms(self.eval())
             self.freeze()

@@ -1,7 +1,7 @@
 """Judges whether two cut-outs show the same object, on any of its faces and in any light."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -43,7 +43,7 @@ class _Cues(Backbone):
         self.transformer = timm_model(settings.transformer, True, img_size=CROP_PX)
         self.encoder = ResNetEncoder(settings.encoder, pretrained=True, frozen=True)
         token, colours = self.transformer.num_features, _COLOUR_LEVELS**3
-        self.widths = [token, token, *self.encoder.widths[1:], colours, _SHAPE_PX**2]
+        self.widths: list[int] = [token, token, *self.encoder.widths[1:], colours, _SHAPE_PX**2]
         self.freeze()
 
     def forward(self, crops: Tensor) -> Tensor:
@@ -90,9 +90,10 @@ class MatcherNetwork(LearnedNetwork):
         self.bias = nn.Parameter(torch.tensor(-0.1))
 
     def describe(self, cues: Tensor) -> Description:
+        mean = cast(Tensor, self.standardise.running_mean)
         embedding, offsets = self.embed(self.standardise(cues)).split(_EMBEDDING_WIDTH, dim=1)
-        parts = torch.cat([cues - self.standardise.running_mean, embedding], dim=1)
-        units = [functional.normalize(part) for part in parts.split(self._widths, dim=1)]
+        parts = torch.cat([cues - mean, embedding], dim=1)
+        units = [functional.normalize(part) for part in torch.split(parts, self._widths, dim=1)]
         return Description(torch.cat(units, dim=1), offsets)
 
     def forward(self, references: Description, candidates: Description) -> Tensor:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..configs.loader import check_choice, check_range
 from ..core.arrays import Array, Image, Mask
 from ..core.errors import ShowonceError
 from ..core.images import resize
@@ -27,6 +28,10 @@ class ServoerSettings:
     image_px: int = 64
     width: int = 16
 
+    def __post_init__(self) -> None:
+        check_choice("module.network.image_px", str(self.image_px), ("32", "64", "128", "256"))
+        check_range("module.network.width", self.width, 1, 256)
+
 
 class ServoInput(NamedTuple):
     """A segmented image, as premultiplied RGB and mask, uint8."""
@@ -42,7 +47,7 @@ class ServoOutput(NamedTuple):
 
     @property
     def e_r_rad(self) -> Tensor:
-        """The mean of the likeliest mode. Of equal modes, as a symmetric object has, the nearest."""
+        """The mean of the likeliest mode, or the nearest of a symmetric object's equal modes."""
         angles_rad = torch.arange(ANGLE_BINS, device=self.e_xy.device) * (2 * np.pi / ANGLE_BINS)
         logits = self.angle_logits.float()
         mode_rad = angles_rad[(logits + 0.5 * angles_rad.cos()).argmax(dim=1, keepdim=True)]
@@ -65,7 +70,7 @@ def _planes(pictures: Tensor) -> Tensor:
 
 
 class _MassTower(nn.Module):
-    """Weighs each of the object's pixels, (B, H, W). Position and size are moments of the result."""
+    """Weighs each of the object's pixels, (B, H, W). Position and size are its moments."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -121,7 +126,7 @@ class ServoerNetwork(LearnedNetwork):
     def forward(self, whole: Tensor, polar: Tensor) -> ServoOutput:
         """Both are (B, 2, h, w, 4): the bottleneck's `ServoInput`, then the live one."""
         pairs = (-1, 2)
-        centres = self._centre(whole.flatten(0, 1)).unflatten(0, pairs)
+        centres = torch.unflatten(self._centre(whole.flatten(0, 1)), 0, pairs)
         log_sizes = self.scale(whole.flatten(0, 1)).sum((1, 2)).log().unflatten(0, pairs)
         spectra = torch.fft.rfft(self.rotation(polar.flatten(0, 1))).unflatten(0, pairs)
         correlation = torch.fft.irfft((spectra[:, 1] * spectra[:, 0].conj()).sum(1), ANGLE_BINS)

@@ -34,7 +34,7 @@ def objects(object_logits: Array, contact_logits: Array) -> list[Mask]:
 
 
 def iou(first: Mask, second: Mask) -> float:
-    return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)
+    return int(np.count_nonzero(first & second)) / max(int(np.count_nonzero(first | second)), 1)
 
 
 def distinct(masks: list[Mask], max_iou: float) -> list[int]:

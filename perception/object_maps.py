@@ -1,13 +1,11 @@
-"""Runs the segmenter's network on photos of any size, whole or close up."""
+"""Runs the segmenter's network on photos of any size."""
 
 import numpy as np
 import torch
 
 from ..core.arrays import Array, Image, Mask
 from ..core.images import resize
-from ..networks.crops import enclosing_circle_px
-from ..networks.segmenter import CONTACT, OBJECT, SegmenterNetwork, reference_input
-from .instances import iou, objects
+from ..networks.segmenter import SegmenterNetwork, reference_input
 
 
 def scaled_to(image: Image, long_side_px: int, step_px: int = 1) -> Image:
@@ -46,20 +44,3 @@ class ObjectMaps:
             [resize(plane, width_px, height_px) for plane in self.logits(image, z)] for z in zooms
         ]
         return np.asarray(np.mean(each, axis=0))
-
-    def refined(self, image: Image, mask: Mask, zooms: tuple[float, ...]) -> Mask:
-        """The mask after a closer look at its surroundings, unless that shows something else."""
-        centre_px, radius_px = enclosing_circle_px(mask)
-        reach_px = 1.6 * radius_px + 8
-        (left, top), (right, bottom) = (
-            (centre_px - reach_px).clip(0).astype(int),
-            (centre_px + reach_px).astype(int),
-        )
-        window = np.s_[top : bottom + 1, left : right + 1]
-        logits = self.mean_logits(image[window], zooms)
-        pieces = [
-            p for p in objects(logits[OBJECT], logits[CONTACT]) if mask[window][p].mean() > 0.4
-        ]
-        closer = np.zeros_like(mask)
-        closer[window] = np.any(pieces, axis=0)
-        return closer if iou(closer, mask) > 0.5 else mask

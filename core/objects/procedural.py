@@ -16,7 +16,8 @@ _Z_TO_X = (0, np.pi / 2, 0)
 def _box(rng: Generator) -> list[Part]:
     width = rng.uniform(0.05, 0.18)
     depth, height = width * rng.uniform(0.4, 1), rng.uniform(0.015, 0.06)
-    return prism(rectangle(width, depth), height, *printed(rng, 2))
+    side, top = printed(rng, 2)
+    return prism(rectangle(width, depth), height, side, top)
 
 
 def _block(rng: Generator) -> list[Part]:
@@ -196,7 +197,9 @@ def _toy(rng: Generator) -> list[Part]:
         if rng.random() < 0.35:
             solid = moved(_ellipsoid(rng, list(size / 2), 0), (0, 0, size[2] / 2))
         else:
-            outline = circle(size[1] / 2) if rng.random() < 0.3 else rectangle(*size[:2], 0.003)
+            outline = (
+                circle(size[1] / 2) if rng.random() < 0.3 else rectangle(size[0], size[1], 0.003)
+            )
             solid = prism(outline, size[2], any_material(rng))
         parts += moved(solid, centre, (0, 0, rng.choice([0, np.pi / 2, rng.uniform(0, 3)])))
         centre = centre + rng.uniform([-0.02, -0.015, 0.001], [0.02, 0.015, 0.008])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import mapbox_earcut
 import numpy as np
@@ -18,7 +19,7 @@ _SHARP_RAD = np.radians(40)
 
 def circle(radius_m: float = 1.0, sides: int = 32) -> Array:
     angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)
-    return radius_m * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return np.stack([radius_m * np.cos(angles), radius_m * np.sin(angles)], axis=1)
 
 
 def rectangle(width_m: float, depth_m: float, corner_radius_m: float = 0.0) -> Array:
@@ -37,7 +38,7 @@ def _smooth_runs(line: Array) -> list[Array]:
     steps = np.diff(line, axis=0)
     turns = np.abs(np.diff(np.unwrap(np.arctan2(steps[:, 1], steps[:, 0]))))
     ends = [0, *(np.flatnonzero(turns > _SHARP_RAD) + 1), len(line) - 1]
-    return [np.arange(start, end + 1) for start, end in zip(ends, ends[1:], strict=False)]
+    return [np.arange(start, end + 1) for start, end in pairwise(ends)]
 
 
 def _unit_range(values: Array) -> Array:

@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 from showonce.core.errors import ShowonceError
+from showonce.core.geometry import make_pose
 from showonce.core.pairs import centroid_px, decode_pairs, encode_pairs
 from showonce.core.shards import read_manifest
 from showonce.datagen.assets import Assets, assets_by_split
 from showonce.datagen.generate import generate
 from showonce.datagen.pair_scenes import sample_pair_scene
 from showonce.datagen.settings import GenerateSettings, Randomisation
-from showonce.core.geometry import make_pose
 from showonce.sim.scene_renderer import MujocoRenderer
 
 SMALL = {"renderer": "mujoco", "count": 6, "shard_size": 2, "width_px": 48, "height_px": 32}
