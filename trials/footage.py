@@ -52,9 +52,7 @@ def write_gif(path: Path, videos: Sequence[Path]) -> None:
     scale = 1.0
     while True:
         size_px = (round(frames[0].width * scale), round(frames[0].height * scale))
-        first, *rest = (
-            frame.resize(size_px).quantize(64) for frame in frames
-        )
+        first, *rest = (frame.resize(size_px).quantize(64) for frame in frames)
         file = io.BytesIO()
         first.save(file, "GIF", save_all=True, append_images=rest, duration=_GIF_FRAME_MS, loop=0)
         if file.tell() <= MAX_GIF_BYTES:
