@@ -86,8 +86,8 @@ def photographed(image: Image, instances: Array, rng: Generator, dark_table: boo
     toned = cv2.transform(toned, 255 * _saturation_matrix(rng.uniform(0.75, 1.25)))
     blurred = cv2.GaussianBlur(toned, (0, 0), rng.uniform(0.4, 1.1))
     toned = cv2.addWeighted(blurred, (blur := rng.uniform(-1.2, 1)), toned, 1 - blur, 0)
-    toned += rng.standard_normal(image.shape, np.float32) * np.float32(rng.uniform(0, 6))
-    photo = toned.clip(0, 255).astype(np.uint8)
+    noise = rng.standard_normal(image.shape, np.float32) * rng.uniform(0, 6)
+    photo = (toned + noise).clip(0, 255).astype(np.uint8)
     if rng.random() < 0.3:
         _, jpeg = cv2.imencode(".jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))])
         return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))

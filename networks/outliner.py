@@ -42,7 +42,10 @@ def _model() -> Any:
 
 @torch.inference_mode()
 def outlines(image: Image, point_px: Array, rough: Mask) -> list[Outline]:
-    """Three readings of the point, and three more within the box of `rough` unless it is empty."""
+    """Three readings of the point, and three more within the box of `rough` unless it is empty.
+
+    The first tends to be the whole object, or else the table.
+    """
     height_px, width_px = image.shape[:2]
     scale = _SIZE_PX / np.array([width_px, height_px])
     square = normalised(torch.from_numpy(resize(image, _SIZE_PX, _SIZE_PX))[None])

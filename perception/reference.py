@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from ..core.arrays import Array, Image, Mask
 from ..core.errors import NoObjectError, ShowonceError
-from ..networks.outliner import outlines
+from ..networks.outliner import Outline, outlines
 from ..networks.segmenter import CONTACT, OBJECT, SegmenterNetwork
 from .instances import blobs, iou, objects
 from .object_maps import ObjectMaps
@@ -17,6 +17,7 @@ _CONTACT_DOUBT = 2.0  # logits; to lose a part of the object is worse than to ga
 _SPECK_SHARE = 0.001  # of the picture
 _MAX_SHARE = 0.8  # more than this is the table
 _CLEAR = 0.8  # how sure SAM must be of an object that the U-Net does not see
+_FAINT_LOGIT = -4.0
 _MAX_OTHERS = 6
 
 
@@ -52,44 +53,82 @@ def _innermost_px(mask: Mask) -> Array:
     return np.array(np.unravel_index(depth_px.argmax(), mask.shape)[::-1], float)
 
 
+def _is_cut_off(mask: Mask) -> bool:
+    return bool(mask[[1, -2]].any() or mask[:, [1, -2]].any())
+
+
+def _corrects(whole: Outline, chosen: Mask) -> bool:
+    """Whether SAM's reading of the whole object, which it underrates, beats `chosen`."""
+    ratio = whole.mask.sum() / chosen.sum()
+    was_a_part = ratio > 2 and whole.stability > 0.35
+    had_a_shadow = 0.5 < ratio < 0.8 and whole.stability > 0.8
+    return bool(was_a_part or had_a_shadow) and not _is_cut_off(whole.mask)
+
+
 def _outlined(image: Image, point_px: Array, rough: Mask) -> Mask:
-    """SAM draws the better line, but only the U-Net knows a whole object from one of its parts."""
-    readings = [
-        each for each in outlines(image, point_px, rough) if 0 < each.mask.mean() < _MAX_SHARE
-    ]
-    if rough.any():  # a reading may leave out a shadow, but not half of the object
-        readings = [each for each in readings if each.mask[rough].mean() > 0.55]
-    else:
-        readings = [each for each in readings if min(each.confidence, each.stability) > _CLEAR]
-    best = max(
-        readings,
-        key=lambda each: each.confidence + 2 * each.stability + 0.6 * iou(each.mask, rough),
-        default=None,
-    )
-    pieces = blobs(rough if best is None else best.mask)
-    largest_px = max(map(np.count_nonzero, pieces), default=0)
-    if not (kept := [piece for piece in pieces if piece.sum() > 0.05 * largest_px]):
-        raise NoObjectError("No object stands out at the point in the reference.")
-    return np.asarray(np.any(kept, axis=0))
+    """The object at the point, if any. SAM draws the line; `rough` tells a whole from a part."""
+
+    def is_plausible(reading: Outline) -> bool:
+        if not 0 < reading.mask.mean() < _MAX_SHARE:
+            return False
+        if not rough.any():
+            return min(reading.confidence, reading.stability) > _CLEAR
+        # It may leave out a shadow, but not half of the object, unless `rough` has run away.
+        return _is_cut_off(rough) or reading.mask[rough].mean() > 0.55
+
+    def merit(reading: Outline) -> float:
+        agreement = iou(reading.mask, rough) - _is_cut_off(reading.mask)
+        return reading.confidence + 2 * reading.stability + 0.6 * agreement
+
+    readings = outlines(image, point_px, rough)
+    best = max(filter(is_plausible, readings), key=merit, default=None)
+    chosen = rough if best is None else best.mask
+    if chosen.any() and _corrects(readings[0], chosen):
+        chosen = readings[0].mask
+    pieces = blobs(chosen)
+    mask = np.zeros_like(rough)
+    for piece in pieces:
+        if piece.sum() > 0.05 * max(map(np.count_nonzero, pieces)):
+            mask |= piece
+    return mask
+
+
+def _at_point(image: Image, point_px: Array, found: list[Mask]) -> Mask:
+    near = [mask for mask in found if _surrounds(mask, point_px)]
+    rough = _nearest(near, point_px) if near else np.zeros(image.shape[:2], bool)
+    if near and not rough[int(point_px[1]), int(point_px[0])]:
+        point_px = _innermost_px(rough)
+    return _outlined(image, point_px, rough)
+
+
+def _most_central(image: Image, found: list[Mask], object_logits: Array) -> Mask:
+    centre_px = (np.array(image.shape[1::-1]) - 1) / 2
+    sizeable = [mask for mask in found if mask.mean() > _SPECK_SHARE] or found
+    if not sizeable or not _surrounds(_nearest(sizeable, centre_px), centre_px):
+        # The U-Net can take a large plain object for a table, and SAM a tile for an object.
+        mask = _at_point(image, centre_px, [])
+        if mask.any() and not _is_cut_off(mask) and object_logits[mask].mean() > _FAINT_LOGIT:
+            return mask
+    if not sizeable:
+        return np.zeros(image.shape[:2], bool)
+    rough = _nearest(sizeable, centre_px)
+    # A mask may have run into a shadow or the table, so the point goes on its central part.
+    rows, columns = np.indices(rough.shape)
+    close = np.hypot(columns - centre_px[0], rows - centre_px[1]) < 0.15 * len(image)
+    return _outlined(image, _innermost_px(rough & close if (rough & close).any() else rough), rough)
 
 
 def reference_masks(
     network: SegmenterNetwork, image: Image, point_px: Array | None
 ) -> tuple[Mask, list[Mask]]:
     """The object under the point (by default the most central one), and the largest others."""
-    nothing = np.zeros(image.shape[:2], bool)
-    logits = ObjectMaps(network, image, nothing).mean_logits(image, _ZOOMS)
+    logits = ObjectMaps(network, image, np.zeros(image.shape[:2], bool)).mean_logits(image, _ZOOMS)
     found = objects(logits[OBJECT], logits[CONTACT] - _CONTACT_DOUBT)
     if point_px is None:
-        if not found:
-            raise NoObjectError("No object stands out in the reference. Give a point on it.")
-        centre_px = (np.array(image.shape[1::-1]) - 1) / 2
-        sizeable = [mask for mask in found if mask.mean() > _SPECK_SHARE] or found
-        point_px = _innermost_px(_nearest(sizeable, centre_px))
-    near = [mask for mask in found if _surrounds(mask, point_px)]
-    rough = _nearest(near, point_px) if near else nothing
-    if near and not rough[int(point_px[1]), int(point_px[0])]:
-        point_px = _innermost_px(rough)
-    mask = _outlined(image, point_px, rough)
+        mask, problem = _most_central(image, found, logits[OBJECT]), "Give a point on it."
+    else:
+        mask, problem = _at_point(image, point_px, found), "There is none at the point."
+    if not mask.any():
+        raise NoObjectError(f"No object stands out in the reference. {problem}")
     others = [other for other in found if mask[other].mean() < 0.1]
     return mask, sorted(others, key=np.count_nonzero, reverse=True)[:_MAX_OTHERS]
