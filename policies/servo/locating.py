@@ -1,47 +1,21 @@
 """Turns a finder's masks into poses of the object, judged by the picture and not by the masks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
 
-import cv2
 import numpy as np
 
-from ...core.arrays import Image, Mask
-from ...perception.table import completed, grown, off_table
+from ...core.arrays import Mask
 from .alignment import Fit, align, loosest_motion
+from .finding import MAX_BLOBS, Blob
 from .level import Frame, Warp
 from .search import Guess, TurnSearch
 from .template import Template
 
-_MAX_BLOBS = 4
-_MIN_BLOB_PX = 20
 _OTHER_TURNS = 4
 _TURN_COST = 0.12  # of score, for half a turn
 _CONFIDENCE_WEIGHT = 0.2
 _SELF_EVIDENT = 0.7
-
-
-class Detection(Protocol):
-    @property
-    def mask(self) -> Mask: ...
-    @property
-    def score(self) -> float: ...
-
-
-class Finder(Protocol):
-    """What the servo needs of a Segmenter."""
-
-    @property
-    def reference_mask(self) -> Mask: ...
-    @property
-    def threshold(self) -> float: ...
-    def candidates(self, image: Image) -> Sequence[Detection]: ...
-
-
-class Blob(NamedTuple):
-    mask: Mask
-    confidence: float  # the finder's score from -1 to 1, with 0 at its threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +85,7 @@ class Locator:
     def matches(self, frame: Frame, blobs: Sequence[Blob], expected_turn_rad: float) -> list[Match]:
         """Matches for the likeliest of these masks and confidences, the best first."""
         rough = []
-        for mask, confidence in blobs[:_MAX_BLOBS]:
+        for mask, confidence in blobs[:MAX_BLOBS]:
             guesses = self._search.guesses(frame.picture, mask, _OTHER_TURNS, expected_turn_rad)
             merit = max(guess.score for guess in guesses) + _CONFIDENCE_WEIGHT * confidence
             rough.append((merit, mask, confidence, guesses))
@@ -161,35 +135,3 @@ def _plausible(guesses: list[Guess]) -> list[Guess]:
 
 def touches_border(mask: Mask) -> bool:
     return bool(mask[:2].any() or mask[-2:].any() or mask[:, :2].any() or mask[:, -2:].any())
-
-
-def find_blobs(finder: Finder, image: Image) -> list[Blob]:
-    """The finder's masks in separate pieces, since a stray patch would shift centre and size."""
-    return [
-        Blob(piece, float(np.interp(candidate.score, [0, finder.threshold, 1], [-1, 0, 1])))
-        for candidate in finder.candidates(image)[:_MAX_BLOBS]
-        for piece in _pieces(candidate.mask)
-    ]
-
-
-def with_completions(image: Image, blobs: list[Blob]) -> list[Blob]:
-    """The blobs, each followed by the whole object if it looks like a mere part of one."""
-    if not blobs:
-        return blobs
-    standing_out = off_table(image, np.any([blob.mask for blob in blobs], axis=0))
-    extended: list[Blob] = []
-    for blob in blobs[:_MAX_BLOBS]:
-        extended.append(blob)
-        whole = completed(blob.mask, standing_out)
-        if all((whole & ~other.mask).sum() > 0.25 * whole.sum() for other in extended):
-            extended.append(Blob(whole, blob.confidence))
-    return extended
-
-
-def _pieces(mask: Mask) -> Iterator[Mask]:
-    """Connected parts, the largest first. Hairline gaps do not divide."""
-    _, labels = cv2.connectedComponents(grown(mask, max(mask.shape) // 200).astype(np.uint8))
-    areas = np.bincount(labels[mask], minlength=1)
-    for label in np.argsort(-areas)[:_MAX_BLOBS]:
-        if areas[label] >= max(_MIN_BLOB_PX, 0.05 * areas.max()):
-            yield mask & (labels == label)

@@ -7,7 +7,7 @@ from .command import ServoStatus, Stop
 from .level import Frame
 from .template import Template
 
-_MAX_MISSES = 12
+_MAX_MISSES = 9
 _MAX_RISE_M = 0.06
 _MAX_SIDESTEP_M = 0.15
 _SPEED_M_S = 0.15

@@ -1,6 +1,7 @@
 """One approach to the goal: find the object, track it, verify the pose, and settle."""
 
 import cmath
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -9,9 +10,10 @@ from ...core.arrays import Array, Image, Mask
 from .alignment import Fit
 from .command import ServoStatus, Stop
 from .control import approach
+from .finding import Blob, Finder, find_blobs, with_completions
 from .goal import Goal
 from .level import Frame, Warp
-from .locating import Blob, Finder, Locator, Match, find_blobs, touches_border, with_completions
+from .locating import Locator, Match, touches_border
 from .lookout import Lookout
 from .progress import ARRIVED, NEAR, Progress
 from .template import Template
@@ -19,7 +21,7 @@ from .verification import Place, Verifier, is_acceptable, is_convincing
 
 _STALL_FRAMES = 12
 _MAX_IDLE_FRAMES = 60
-_MAX_HOPELESS_DETECTIONS = 40
+_MAX_HOPELESS_DETECTIONS = 30
 _DETECTION_FRAMES = 3  # at least, between calls to the finder
 _NEW_VIEW = 0.7  # change in turn (radians) plus twice that in log scale, worth another detection
 _MIN_TRACKING_SCORE = 0.35
@@ -29,7 +31,7 @@ _BLIND_SPEED = 0.6  # of the usual, while only detections see the object
 
 
 class Pursuit:
-    """The finder runs on one frame and its masks are matched on the next, to keep steps short."""
+    """A detection is spread over steps to keep each short. Meanwhile the last goal is followed."""
 
     def __init__(
         self,
@@ -44,7 +46,8 @@ class Pursuit:
         self._lookout = Lookout(template, start_z_m)
         self._verifier, self._progress = Verifier(), Progress()
         self._has_goal = self._is_verified = False
-        self._detection: tuple[Frame, list[Blob]] | None = None
+        self._detection: tuple[Frame, Iterator[list[Blob] | None]] | None = None
+        self._found: list[Blob] | None = None
         self._frames_since_detection = _DETECTION_FRAMES
         self._detected_warp = template.home
         self._fit: Fit | None = None  # None while tracking fails
@@ -57,16 +60,10 @@ class Pursuit:
 
     def step(self, frame: Frame, period_s: float) -> Array:
         """The velocity wanted, in the base frame. Raises Stop at the end."""
-        if self._detection:
-            self._relocate(*self._detection)
-            self._detection = None
-        if self._has_goal:
-            self._track(frame)
-            self._check_progress(frame)
-        self._frames_since_detection += 1
-        if self._frames_since_detection >= _DETECTION_FRAMES and self._needs_detection(frame):
-            self._detection = (frame, self._blobs(frame.picture.pixels))
-            self._frames_since_detection = 0
+        if self._detection and self._found is None:
+            self._found = next(self._detection[1])
+        else:
+            self._look(frame)
         if not self._has_goal:
             return self._lookout.velocity(frame)
         velocity = approach(self._goal.offset(frame), period_s) * (1 if self._fit else _BLIND_SPEED)
@@ -77,6 +74,18 @@ class Pursuit:
     @property
     def _is_sure(self) -> bool:
         return self._fit is not None and self._usual_score >= _SURE_SCORE
+
+    def _look(self, frame: Frame) -> None:
+        if self._detection and self._found is not None:
+            self._relocate(self._detection[0], self._found)
+            self._detection = self._found = None
+        if self._has_goal:
+            self._track(frame)
+            self._check_progress(frame)
+        self._frames_since_detection += 1
+        if self._frames_since_detection >= _DETECTION_FRAMES and self._needs_detection(frame):
+            self._detection = (frame, self._blobs(frame.picture.pixels))
+            self._found, self._frames_since_detection = next(self._detection[1]), 0
 
     def _track(self, frame: Frame) -> None:
         offset, warp = self._goal.offset(frame), self._goal.predict(frame)
@@ -169,16 +178,19 @@ class Pursuit:
         if NEAR.error(self._goal.offset(frame)) > 4:
             self._progress = Progress()
 
-    def _blobs(self, image: Image) -> list[Blob]:
+    def _blobs(self, image: Image) -> Iterator[list[Blob] | None]:
         """Where to try all turns. The better tracking is, the less the finder has to say."""
-        if self._fit is None or self.mask is None or not self._is_sure:
-            return find_blobs(self._finder, image)
-        tracked = Blob(self.mask, 0.0)
-        if is_convincing(self._fit):
-            return [tracked]
-        blobs = find_blobs(self._finder, image)
-        agreeing = [b for b in blobs if (b.mask ^ tracked.mask).sum() < 0.3 * tracked.mask.sum()]
-        return agreeing[:1] or [tracked, *blobs]
+        tracked = Blob(self.mask, 0.0) if self._is_sure and self.mask is not None else None
+        if tracked and self._fit and is_convincing(self._fit):
+            yield [tracked]
+            return
+        for blobs in find_blobs(self._finder, image):
+            if blobs is None or tracked is None:
+                yield blobs
+            else:
+                most_px = 0.3 * tracked.mask.sum()
+                agreeing = [blob for blob in blobs if (blob.mask ^ tracked.mask).sum() < most_px]
+                yield agreeing[:1] or [tracked, *blobs]
 
     def _overlaps(self, mask: Mask) -> bool:
         """Whether a mask reaches into the box about the tracked one, however thin the object."""

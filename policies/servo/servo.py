@@ -10,9 +10,10 @@ from ...core.errors import ShowonceError
 from ...core.images import check_image
 from .command import ServoCommand, ServoStatus, Stop
 from .control import camera_twist, limited
+from .finding import Finder
 from .inputs import check_distance, check_intrinsics, check_pose, check_time
 from .level import Frame, LevelCamera, Picture, down_direction
-from .locating import Finder, Locator
+from .locating import Locator
 from .pursuit import Pursuit
 from .shadows import without_shadows
 from .template import Template

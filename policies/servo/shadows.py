@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from ...core.arrays import Array, Image, Mask
-from ...perception.table import grown
 from .edges import compare_colours
+from .table import grown
 
 _WORKING_PX = 640
 _TABLE_SAMPLES = 40

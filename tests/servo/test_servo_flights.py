@@ -29,6 +29,19 @@ class EveryObject(TrueFinder):
         return [Found(mask) for mask in self.flight.true_masks() if mask.any()]
 
 
+class InStages(TrueFinder):
+    """Proposes every object, and knows the right one only when asked to score it."""
+
+    candidates = None
+
+    def proposals(self, image):
+        self.masks = self.flight.true_masks()
+        return [mask for mask in self.masks[::-1] if mask.any()]
+
+    def scored(self, image, masks):
+        return [Found(mask, float(mask is self.masks[0])) for mask in masks]
+
+
 class Recorder:
     def __init__(self, servo):
         self.servo, self.commands = servo, []
@@ -110,9 +123,10 @@ def test_noisy_masks_do_not_shift_the_result(scene, seed):
     assert_aligned(flight.fly(Servo(flight.reference, flight.K, finder=finder)))
 
 
-def test_follows_an_object_that_is_nudged(scene):
-    flight = scene("box", others=[], nudge_mm=50)
-    assert_aligned(flight.fly(servo_for(flight)))
+@pytest.mark.parametrize("finder", [TrueFinder, InStages])
+def test_follows_an_object_that_is_nudged(scene, finder):
+    flight = scene("box", distractors=3, nudge_mm=50)
+    assert_aligned(flight.fly(servo_for(flight, finder)))
 
 
 @pytest.mark.parametrize("kind", ["box", "tool"])

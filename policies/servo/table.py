@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from ..core.arrays import Array, Image, Mask
+from ...core.arrays import Array, Image, Mask
 
 _LEVELS = 32  # of each colour channel
 _SHADES = (1.08, 1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.42)
