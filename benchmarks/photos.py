@@ -88,7 +88,7 @@ def _ours(settings: Settings, index: list[dict[str, Any]]) -> float:
                 results.append(Result(entry["object"], best.score if best else 0.0, overlap))
     median_s = float(np.median(times_s))
     print(f"Segmenter: {_scores(results, find.threshold)}, {1000 * median_s:.0f} ms a photo")
-    for threshold in (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7):
+    for threshold in (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95):
         print(f"  with threshold {threshold}: {_scores(results, threshold)}")
     return median_s
 

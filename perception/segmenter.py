@@ -55,7 +55,7 @@ class Segmenter:
         weights: str | Path | None = None,
         *,
         matcher: str | Path | None = None,
-        threshold: float = 0.6,
+        threshold: float = 0.85,
     ) -> None:
         reference = check_image(reference, "reference")
         check_range("threshold", threshold, 0, 1)
@@ -72,11 +72,23 @@ class Segmenter:
         self._maps = ObjectMaps(u_net, picture, mask)
         self._identity = Identity(judge, picture, mask, others)
 
-    def _scored(self, image: Image) -> list[Candidate]:
+    def proposals(self, image: Image) -> list[Mask]:
+        """The regions worth scoring, at the working size. A control loop may score them later."""
         picture = scaled_to(check_image(image, "image"), _WORKING_PX)
         masks = [resize_mask(m, picture.shape) for m in _proposals(self._maps.logits(picture))]
-        if not (masks := [mask for mask in masks if mask.any()]):
+        return [mask for mask in masks if mask.any()]
+
+    def scored(self, image: Image, masks: list[Mask]) -> list[Candidate]:
+        """Some of the image's proposals as candidates, best first."""
+        return [
+            Candidate(resize_mask(c.mask, np.shape(image)), c.score)
+            for c in self._scored(image, masks)
+        ]
+
+    def _scored(self, image: Image, masks: list[Mask]) -> list[Candidate]:
+        if not masks:
             return []
+        picture = scaled_to(check_image(image, "image"), _WORKING_PX)
         scores = expit(self._identity.logits(picture, masks))
         order = np.argsort(-scores)
         kept = order[distinct([masks[index] for index in order], max_iou=0.1)]
@@ -84,13 +96,11 @@ class Segmenter:
 
     def candidates(self, image: Image) -> list[Candidate]:
         """The likeliest few objects, best first, whether or not they reach the threshold."""
-        return [
-            Candidate(resize_mask(c.mask, np.shape(image)), c.score) for c in self._scored(image)
-        ]
+        return self.scored(image, self.proposals(image))
 
     def __call__(self, image: Image) -> Mask:
         """HxW bool; all False when the object is not there."""
-        found = self._scored(image)
+        found = self._scored(image, self.proposals(image))
         if found and found[0].score >= self.threshold:
             return resize_mask(found[0].mask, np.shape(image))
         return np.zeros(np.shape(image)[:2], bool)
