@@ -56,9 +56,17 @@ class Fit:
         return float(eigh(supported, whole, eigvals_only=True)[0])
 
     @property
+    def quality(self) -> float:
+        """Ranks fits that are close to each other, between which a few edges decide."""
+        return self.score + 0.3 * self.coverage
+
+    @property
     def has_other_print(self) -> bool:
-        """Whether a patch of the reference's print is missing, which light does not explain."""
+        """Whether print or grain of the reference is missing, which light does not explain."""
         layer = self.layer
+        faint = self.support[~layer.is_outline & ~layer.is_paint]
+        if len(faint) > 1.2 * layer.is_outline.sum() > 0 and faint.mean() < 0.55:
+            return True
         points_px, support = layer.points_px[layer.is_paint], self.support[layer.is_paint]
         nearby = np.abs(points_px[::3, None] - points_px) < 0.2 * layer.radius_px
         counts = nearby.sum(axis=1)

@@ -15,6 +15,7 @@ from .template import Template
 _OTHER_TURNS = 4
 _TURN_COST = 0.12  # of score, for half a turn
 _CONFIDENCE_WEIGHT = 0.2
+_WELL_COVERED = 0.9
 _SELF_EVIDENT = 0.7
 
 
@@ -104,24 +105,28 @@ class Locator:
             warp, reach_px = fit.warp, 3
         return fit
 
-    def finish(self, frame: Frame, fit: Fit) -> Fit:
-        """Carries on from `follow` to the full resolution."""
+    def finish(self, frame: Frame, fit: Fit, expected: Warp) -> Fit:
+        """Carries on from `follow` to the full resolution, or from `expected` if better."""
         warp = fit.warp
         for layer in self._template.layers[: max(self._template.tracking_layer, 1)][::-1]:
             fine = align(layer, frame.picture, warp, 2)
             warp = fine.warp
+        if fine.coverage < _WELL_COVERED:  # coarse layers blur the few edges at a tool's tips
+            direct = align(fine.layer, frame.picture, expected, 2)
+            if direct.quality > fine.quality - 0.05:  # a tie keeps the goal from hopping
+                fine = direct
         return replace(fine, coarser=fit)
 
     def shake(self, frame: Frame, fit: Fit) -> Fit | None:
         """A clearly better fit nearby, if there is one. Long smooth shapes snag on themselves."""
         growth, shift = loosest_motion(fit.layer)
-        steps_px = fit.layer.radius_px * np.array([-0.12, -0.05, 0.05, 0.12])
+        steps_px = fit.layer.radius_px * np.array([-0.12, -0.05, -0.02, 0.02, 0.05, 0.12])
         fits = [
             align(fit.layer, frame.picture, fit.warp.after(np.exp(px * growth), px * shift), 3)
             for px in steps_px
         ]
-        best = max(fits, key=lambda other: other.score)
-        return best if best.score > fit.score + 0.05 else None
+        best = max(fits, key=lambda other: other.quality)
+        return best if best.quality > fit.quality + 0.06 else None
 
     def _option(self, frame: Frame, guess: Guess) -> Option:
         fit = self.follow(frame, guess.warp, 3)

@@ -45,7 +45,7 @@ class Pursuit:
         self._goal = Goal(template.home, height_m)
         self._lookout = Lookout(template, start_z_m)
         self._verifier, self._progress = Verifier(), Progress()
-        self._has_goal = self._is_verified = False
+        self._has_goal = self._is_verified = self._looks_round = False
         self._detection: tuple[Frame, Iterator[list[Blob] | None]] | None = None
         self._found: list[Blob] | None = None
         self._frames_since_detection = _DETECTION_FRAMES
@@ -95,9 +95,10 @@ class Pursuit:
         else:
             self._usual_score += 0.3 * (self._fit.score - self._usual_score)
             if NEAR.holds(offset):
-                self._fit = self._locator.finish(frame, self._fit)
+                self._fit = self._locator.finish(frame, self._fit, warp)
             warp = self._fit.warp
-            if NEAR.holds(offset) and not self._fit.fixes_turn:
+            is_wandering = self._looks_round and self._progress.idle_frames > _STALL_FRAMES
+            if NEAR.holds(offset) and (is_wandering or not self._fit.fixes_turn):
                 warp = Warp(warp.scale, warp.anchor)  # a round object needs no further turn
             self._goal.observe(frame, warp, is_steady=ARRIVED.holds(offset))
         self.mask = self._template.mask(warp)
@@ -193,11 +194,13 @@ class Pursuit:
                 yield agreeing[:1] or [tracked, *blobs]
 
     def _overlaps(self, mask: Mask) -> bool:
-        """Whether a mask reaches into the box about the tracked one, however thin the object."""
+        """Whether a mask reaches into the square about the tracked one, which may be turned."""
         if self.mask is None or not self.mask.any():
             return False
         x, y, width, height = cv2.boundingRect(self.mask.astype(np.uint8))
-        return bool(mask[y : y + height, x : x + width].sum() > 0.4 * self.mask.sum())
+        side = max(width, height)
+        left, top = max(x - (side - width) // 2, 0), max(y - (side - height) // 2, 0)
+        return bool(mask[top : top + side, left : left + side].sum() > 0.4 * self.mask.sum())
 
     def _choose(self, matches: list[Match]) -> Match | None:
         credible = [
@@ -213,7 +216,7 @@ class Pursuit:
 
     def _needs_better_view(self, match: Match) -> bool:
         is_partial = match.is_cut_off and not touches_border(self._finder.reference_mask)
-        is_weak = match.edge_score < _SURE_SCORE and not self._is_sure
+        is_weak = match.edge_score < _SURE_SCORE and self._fit is None
         return is_partial and is_weak and not self._lookout.is_exhausted
 
     def _verify(self, frame: Frame, match: Match) -> None:
@@ -221,12 +224,15 @@ class Pursuit:
             heading_rad = frame.heading_rad + fit.warp.turn_rad
             return Place(self._goal.anchor_for(frame, fit.warp), heading_rad, fit)
 
-        fit = self._fit or self._locator.finish(frame, match.options[0].fit)
+        rough = match.options[0].fit
+        fit = self._fit or self._locator.finish(frame, rough, rough.warp)
         better = None if is_convincing(fit) else self._locator.shake(frame, fit)
         if better and self._progress.idle_frames < _MAX_IDLE_FRAMES:
             self._goal.observe(frame, better.warp)
             return
         target = self._verifier.next_place(place(fit), [place(o.fit) for o in match.options])
+        scores = [option.fit.score for option in match.options]
+        self._looks_round = target is None and len(scores) > 3 and min(scores) > 0.85 * max(scores)
         if target is None:
             self._is_verified, self.activity = True, "Settling."
         else:
