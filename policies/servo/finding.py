@@ -63,23 +63,35 @@ def find_blobs(finder: Finder, image: Image) -> Iterator[list[Blob] | None]:
 
 
 def with_completions(image: Image, blobs: list[Blob]) -> list[Blob]:
-    """The blobs, each followed by the whole object if it looks like a mere part of one."""
+    """The blobs, each followed by its two lobes, or by the whole that it seems a part of."""
     if not blobs:
         return blobs
     standing_out = off_table(image, np.any([blob.mask for blob in blobs], axis=0))
     extended: list[Blob] = []
     for blob in blobs[:MAX_BLOBS]:
-        extended.append(blob)
+        extended += [blob, *(Blob(lobe, blob.confidence) for lobe in _lobes(blob.mask))]
         whole = completed(blob.mask, standing_out)
         if all((whole & ~other.mask).sum() > 0.25 * whole.sum() for other in extended):
             extended.append(Blob(whole, blob.confidence))
     return extended
 
 
-def _pieces(mask: Mask) -> Iterator[Mask]:
+def _lobes(mask: Mask) -> list[Mask]:
+    """The two largest parts of a mask with a narrow neck, as where objects touch, or else none."""
+    depth_px = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
+    for share in (0.15, 0.3, 0.45):
+        neck_px = share * float(depth_px.max())
+        cores = list(_pieces(depth_px > neck_px, least_share=0.005))
+        if len(cores) > 1:
+            gaps = (cv2.distanceTransform((~c).astype(np.uint8), cv2.DIST_L2, 3) for c in cores[:2])
+            return [mask & (gap_px < 1.5 * neck_px) for gap_px in gaps]
+    return []
+
+
+def _pieces(mask: Mask, least_share: float = 0.05) -> Iterator[Mask]:
     """Connected parts, the largest first. Hairline gaps do not divide."""
     _, labels = cv2.connectedComponents(grown(mask, max(mask.shape) // 200).astype(np.uint8))
     areas = np.bincount(labels[mask], minlength=1)
     for label in np.argsort(-areas)[:MAX_BLOBS]:
-        if areas[label] >= max(_MIN_BLOB_PX, 0.05 * areas.max()):
+        if areas[label] >= max(_MIN_BLOB_PX, least_share * areas.max()):
             yield mask & (labels == label)

@@ -21,6 +21,7 @@ from .verification import Place, Verifier, is_acceptable, is_convincing
 
 _STALL_FRAMES = 12
 _MAX_IDLE_FRAMES = 60
+_MAX_SHAKES = 2
 _MAX_HOPELESS_DETECTIONS = 30
 _DETECTION_FRAMES = 3  # at least, between calls to the finder
 _NEW_VIEW = 0.7  # change in turn (radians) plus twice that in log scale, worth another detection
@@ -53,7 +54,7 @@ class Pursuit:
         self._fit: Fit | None = None  # None while tracking fails
         self._usual_score = 0.0  # of tracking, lately
         self._floor_m = np.inf
-        self._hopeless_detections = 0
+        self._hopeless_detections = self._shakes = 0
         self._completes_blobs = False  # at every other poor detection: it takes time
         self.mask: Mask | None = None
         self.activity = "Looking for the object."
@@ -149,7 +150,7 @@ class Pursuit:
             self.activity = self._lookout.missed(frame, self.mask, self._goal.height_m)
             return
         # A poor fit may have the wrong scale, so the mask's size then has a veto on descending.
-        mask_scale = np.sqrt(self._template.camera.measure(match.mask)[1] / self._template.area)
+        mask_scale = min(self._template.apparent_scale(match.mask)[1:])
         room_m = self._goal.height_m * (1 / mask_scale - 1 / _MAX_MASK_SCALE)
         self._floor_m = frame.position_m[2] - room_m
 
@@ -227,7 +228,8 @@ class Pursuit:
         rough = match.options[0].fit
         fit = self._fit or self._locator.finish(frame, rough, rough.warp)
         better = None if is_convincing(fit) else self._locator.shake(frame, fit)
-        if better and self._progress.idle_frames < _MAX_IDLE_FRAMES:
+        self._shakes = self._shakes + 1 if better else 0
+        if better and self._shakes <= _MAX_SHAKES:
             self._goal.observe(frame, better.warp)
             return
         target = self._verifier.next_place(place(fit), [place(o.fit) for o in match.options])

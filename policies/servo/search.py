@@ -17,7 +17,7 @@ _SIZE_PX = 72
 _RADIUS_PX = 23
 _SHIFT_PX = 12
 _TURNS_RAD = np.linspace(0, 2 * np.pi, 48, endpoint=False)
-_SCALES = 1.11 ** np.arange(-3, 3)  # a mask is more often too large than too small
+_SCALES = 1.11 ** np.arange(-6, 3)  # a mask is more often too large than too small
 _EDGE_SHARE, _COLOUR_SHARE, _SHAPE_SHARE = 0.45, 0.25, 0.3
 SECTOR_RAD = np.radians(20)
 
@@ -34,16 +34,16 @@ class TurnSearch:
     def __init__(self, template: Template) -> None:
         middle = complex(_SIZE_PX, _SIZE_PX) / 2
         self._canvas = Canvas(_RADIUS_PX / template.radius, middle, _SIZE_PX, _SIZE_PX)
-        self._area = template.area
-        self._camera = template.camera
+        self._template = template
         kernels = [self._kernel(template, turn_rad) for turn_rad in _TURNS_RAD]
         self._spectra = fft.rfft2(np.array(kernels, np.float32)).conj()
 
     def guesses(self, picture: Picture, mask: Array, count: int, turn_rad: float) -> list[Guess]:
         """The best guess that turns by about `turn_rad`, then the `count` best of the others."""
-        centre, area = self._camera.measure(mask)
-        silhouette = Picture(self._camera, mask)
-        warps = [Warp(scale * np.sqrt(area / self._area), centre) for scale in _SCALES]
+        centre, by_area, by_length = self._template.apparent_scale(mask)
+        silhouette = Picture(self._template.camera, mask)
+        least = min(by_area / 1.4, by_length / 1.15)
+        warps = [Warp(scale, centre) for scale in by_area * _SCALES if scale > least]
         scores = np.stack([self._correlate(picture, silhouette, warp) for warp in warps], axis=1)
         best = scores.reshape(len(_TURNS_RAD), -1).max(axis=1)
 

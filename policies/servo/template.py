@@ -77,6 +77,12 @@ class Template:
         self.tracking_layer = max(sharp, default=0)
         self._stencil = self.silhouette.cut(self.layers[0].canvas, self.home).astype(np.uint8)
 
+    def apparent_scale(self, mask: Mask) -> tuple[complex, float, float]:
+        """A live mask's centre, and its scale by area and by length. Shadows inflate the first."""
+        centre, area = self.camera.measure(mask)
+        radius = float(np.abs(self.camera.outline(mask) - centre).max())
+        return centre, float(np.sqrt(area / self.area)), radius / self.radius
+
     def mask(self, warp: Warp) -> Mask:
         """Where the object lies in a live image."""
         pixel_H_canvas = self.camera.pixel_H_canvas(self.layers[0].canvas, warp)

@@ -38,7 +38,7 @@ def is_convincing(fit: Fit) -> bool:
     return fit.score >= 0.75 and fit.coverage >= 0.7 and not fit.has_other_print
 
 
-def _share_despite_parallax(fit: Fit) -> float:
+def _kept_share(fit: Fit) -> float:
     """How much of its score the right turn keeps, at least, when seen from another direction."""
     view_change_rad = abs(fit.warp.anchor * (1 - np.exp(1j * fit.warp.turn_rad)))
     return float(max(0.85 - 1.2 * view_change_rad, 0.35))
@@ -84,7 +84,8 @@ class Verifier:
         passes = sum(is_acceptable(place.fit) for place in self._visited)
         if is_convincing(best.fit) or passes >= (3 if best.fit.has_other_print else 2):
             return None
-        if rival and rival.fit.score > score * _share_despite_parallax(rival.fit):
+        is_choosy = passes > 0 and len(self._visited) > 1  # long shots are then not worth the time
+        if rival and rival.fit.score > score * (0.9 if is_choosy else _kept_share(rival.fit)):
             return rival
         if is_acceptable(best.fit) or (len(self._visited) > 2 and self._is_something_else):
             return None

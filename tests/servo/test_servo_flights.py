@@ -171,6 +171,19 @@ def test_takes_any_image_size(scene, size_px):
     assert_aligned(flight.fly(servo_for(flight)), 1.5, 0.5)
 
 
+def test_tells_the_object_from_a_neighbour_that_shares_its_mask(scene):
+    class Merging(TrueFinder):
+        def candidates(self, image):
+            return [Found(np.any(self.flight.true_masks(), axis=0), 0.4)]
+
+    plate = standing_model("plate", prism(circle(0.11), 0.01, Material((0.2, 0.3, 0.7))))
+    printed = random_object(np.random.default_rng(0), "box").parts[0].material
+    flight = scene(Model("tin", tuple(prism(circle(0.04), 0.02, printed))), others=[plate])
+    poses = (make_pose((-0.05, 0, 0)), make_pose((0.097, 0, 0)), np.eye(4))
+    flight.start = replace(flight.start, world_T_models=poses)
+    assert_aligned(flight.fly(servo_for(flight, Merging)))
+
+
 def test_twists_are_bounded_level_and_end_at_zero_until_reset(scene):
     flight = scene("box", 4, tilt_deg=30)
     recorder = Recorder(servo := servo_for(flight))
