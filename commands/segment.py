@@ -11,6 +11,7 @@ from ..configs.loader import load_settings
 from ..core.images import overlay_mask, read_image, write_image
 from ..core.pairs import centroid_px
 from ..experiments.run_folder import require_unused
+from ..perception.segmenter import THRESHOLD, Segmenter
 
 
 @dataclass
@@ -20,16 +21,21 @@ class SegmentSettings:
     out: Path = MISSING  # a new or empty folder
     point: list[float] = field(default_factory=list)  # x,y on the object; default: the centre
     weights: Path | None = None  # default: the shipped ones
+    matcher: Path | None = None  # likewise
+    threshold: float = THRESHOLD  # lower it if you know that the object is there
 
 
 def main(argv: Sequence[str]) -> None:
     settings = load_settings(SegmentSettings, argv)
     require_unused(settings.out)
     reference, image = read_image(settings.reference), read_image(settings.image)
-
-    from ..perception.segmenter import Segmenter  # after the checks, because torch loads slowly
-
-    find = Segmenter(reference, settings.point or None, settings.weights)
+    find = Segmenter(
+        reference,
+        settings.point or None,
+        settings.weights,
+        matcher=settings.matcher,
+        threshold=settings.threshold,
+    )
     mask = find(image)
     settings.out.mkdir(parents=True, exist_ok=True)
     write_image(settings.out / "reference.png", overlay_mask(reference, find.reference_mask))

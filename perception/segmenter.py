@@ -18,9 +18,11 @@ from .instances import blobs, distinct, objects
 from .object_maps import ObjectMaps, resize_mask, scaled_to
 from .reference import check_point, reference_masks
 
+THRESHOLD = 0.87  # on real photos, nine absent objects in ten score less
 _WORKING_PX = 640  # long side of the picture that cut-outs are taken from
-_MAX_CHECKED = 4  # each check costs a third as much as the whole U-Net
-_CHECKED_RANGE = 5.0  # logits below the U-Net's favourite
+_MAX_OBJECTS = 8  # to check; each check costs a third as much as the whole U-Net
+_MAX_PROPOSALS = 4
+_PROPOSAL_RANGE = 5.0  # logits below the U-Net's favourite
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +30,24 @@ class Candidate:
     mask: Mask
     score: float  # 0 to 1: how likely it is the reference's object
 
+    def resized(self, shape: tuple[int, ...]) -> "Candidate":
+        return Candidate(resize_mask(self.mask, shape), self.score)
 
-def _proposals(logits: Array) -> list[Mask]:
-    """The regions worth checking, by the U-Net's own opinion of them."""
-    pieces = objects(logits[OBJECT], logits[CONTACT])
-    # A contact line may be missed or imagined, so whole blobs and the target map also propose.
-    masks = [*pieces, *blobs(logits[OBJECT] > 0), *blobs(logits[TARGET] > 0)]
-    masks = [masks[index] for index in distinct(masks, max_iou=0.6)]
+
+def _likeliest(masks: list[Mask], logits: Array, count: int, within: float = np.inf) -> list[Mask]:
+    """The masks that the U-Net's target map favours, best first."""
     opinions = np.array([logits[TARGET][mask].mean() for mask in masks])
-    best_first = np.argsort(-opinions)[:_MAX_CHECKED]
-    return [masks[i] for i in best_first if opinions[i] > opinions.max() - _CHECKED_RANGE]
+    return [
+        masks[i] for i in np.argsort(-opinions)[:count] if opinions[i] > opinions.max() - within
+    ]
+
+
+def _working_picture(image: Image) -> Image:
+    return scaled_to(check_image(image, "image"), _WORKING_PX)
+
+
+def _enlarged(masks: list[Mask], picture: Image) -> list[Mask]:
+    return [large for mask in masks if (large := resize_mask(mask, picture.shape)).any()]
 
 
 class Segmenter:
@@ -55,7 +65,7 @@ class Segmenter:
         weights: str | Path | None = None,
         *,
         matcher: str | Path | None = None,
-        threshold: float = 0.85,
+        threshold: float = THRESHOLD,
     ) -> None:
         reference = check_image(reference, "reference")
         check_range("threshold", threshold, 0, 1)
@@ -72,35 +82,45 @@ class Segmenter:
         self._maps = ObjectMaps(u_net, picture, mask)
         self._identity = Identity(judge, picture, mask, others)
 
+    def __call__(self, image: Image) -> Mask:
+        """HxW bool; all False when the object is not there."""
+        found = self._objects(image)
+        if found and found[0].score >= self.threshold:
+            return resize_mask(found[0].mask, np.shape(image))
+        return np.zeros(np.shape(image)[:2], bool)
+
+    def candidates(self, image: Image) -> list[Candidate]:
+        """The likeliest objects, best first, whether or not they reach the threshold."""
+        return [each.resized(np.shape(image)) for each in self._objects(image)]
+
     def proposals(self, image: Image) -> list[Mask]:
-        """The regions worth scoring, at the working size. A control loop may score them later."""
-        picture = scaled_to(check_image(image, "image"), _WORKING_PX)
-        masks = [resize_mask(m, picture.shape) for m in _proposals(self._maps.logits(picture))]
-        return [mask for mask in masks if mask.any()]
+        """A few regions for `scored`, so that a control loop can spread the work over its steps.
+
+        They include parts and groups of objects, in case a contact line was missed or imagined.
+        Those can fool the matcher, so the caller should verify them, as Servo does.
+        """
+        picture = _working_picture(image)
+        logits = self._maps.logits(picture)
+        masks = objects(logits[OBJECT], logits[CONTACT])
+        masks += blobs(logits[OBJECT] > 0) + blobs(logits[TARGET] > 0)
+        masks = [masks[index] for index in distinct(masks, max_iou=0.6)]
+        return _enlarged(_likeliest(masks, logits, _MAX_PROPOSALS, _PROPOSAL_RANGE), picture)
 
     def scored(self, image: Image, masks: list[Mask]) -> list[Candidate]:
         """Some of the image's proposals as candidates, best first."""
-        return [
-            Candidate(resize_mask(c.mask, np.shape(image)), c.score)
-            for c in self._scored(image, masks)
-        ]
+        found = self._scored(_working_picture(image), masks)
+        return [each.resized(np.shape(image)) for each in found]
 
-    def _scored(self, image: Image, masks: list[Mask]) -> list[Candidate]:
+    def _objects(self, image: Image) -> list[Candidate]:
+        picture = _working_picture(image)
+        logits = self._maps.logits(picture)
+        masks = _likeliest(objects(logits[OBJECT], logits[CONTACT]), logits, _MAX_OBJECTS)
+        return self._scored(picture, _enlarged(masks, picture))
+
+    def _scored(self, picture: Image, masks: list[Mask]) -> list[Candidate]:
         if not masks:
             return []
-        picture = scaled_to(check_image(image, "image"), _WORKING_PX)
         scores = expit(self._identity.logits(picture, masks))
         order = np.argsort(-scores)
         kept = order[distinct([masks[index] for index in order], max_iou=0.1)]
         return [Candidate(masks[index], float(scores[index])) for index in kept]
-
-    def candidates(self, image: Image) -> list[Candidate]:
-        """The likeliest few objects, best first, whether or not they reach the threshold."""
-        return self.scored(image, self.proposals(image))
-
-    def __call__(self, image: Image) -> Mask:
-        """HxW bool; all False when the object is not there."""
-        found = self._scored(image, self.proposals(image))
-        if found and found[0].score >= self.threshold:
-            return resize_mask(found[0].mask, np.shape(image))
-        return np.zeros(np.shape(image)[:2], bool)
