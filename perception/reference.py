@@ -18,6 +18,7 @@ _SPECK_SHARE = 0.001  # of the picture
 _MAX_SHARE = 0.8  # more than this is the table
 _CLEAR = 0.8  # how sure SAM must be of an object that the U-Net does not see
 _FAINT_LOGIT = -4.0
+_MAX_BORDER_SHARE = 0.15  # a servo that aligned with the table would act far from the object
 _MAX_OTHERS = 6
 
 
@@ -130,5 +131,10 @@ def reference_masks(
         mask, problem = _at_point(image, point_px, found), "There is none at the point."
     if not mask.any():
         raise NoObjectError(f"No object stands out in the reference. {problem}")
+    if np.concatenate([mask[[1, -2]].ravel(), mask[:, [1, -2]].ravel()]).mean() > _MAX_BORDER_SHARE:
+        raise NoObjectError(
+            "The reference's object runs along the picture's border, so it may be the table. "
+            "Show it whole, on a plainer surface."
+        )
     others = [other for other in found if mask[other].mean() < 0.1]
     return mask, sorted(others, key=np.count_nonzero, reverse=True)[:_MAX_OTHERS]

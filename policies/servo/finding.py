@@ -33,7 +33,7 @@ class Finder(Protocol):
 
 @runtime_checkable
 class StagedFinder(Protocol):
-    """A finder whose `candidates(image)` can be had as `scored(image, proposals(image))`."""
+    """A finder that can also search in two parts, as `scored(image, proposals(image))`."""
 
     def proposals(self, image: Image) -> list[Mask]: ...
     def scored(self, image: Image, masks: list[Mask]) -> Sequence[Detection]: ...

@@ -91,3 +91,11 @@ def test_real_photos_reach_an_iou_of_a_half(test_data):
                 truth = read_image(folder / query["mask"]).any(axis=2)
                 scores.append(iou(find(read_image(folder / query["image"])), truth))
     assert np.mean(scores) >= 0.5
+
+
+def test_a_reference_that_may_be_the_table_is_refused(views):
+    image, instances = views[0].image, views[0].instances
+    rows, columns = np.nonzero(instances == 1)
+    corner = image[rows.min() - 40 : rows.max() - 15, columns.min() - 40 : columns.max() - 15]
+    with pytest.raises(NoObjectError, match="border"):
+        Segmenter(corner, (corner.shape[1] - 20, corner.shape[0] - 20))
