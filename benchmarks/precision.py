@@ -30,13 +30,13 @@ from showonce.configs.loader import check_choice, load_settings
 from showonce.core.errors import ShowonceError
 from showonce.core.objects.meshes import find_meshes, load_mesh
 from showonce.core.objects.procedural import random_object
+from showonce.perception.reference import innermost_px
 from showonce.policies.servo.servo import Servo
 
 
 def point_on(mask):
     """Where a user would click: well inside the object."""
-    depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
-    return tuple(map(int, np.unravel_index(depth.argmax(), depth.shape)[::-1]))
+    return tuple(map(int, innermost_px(mask)))
 
 
 # Only `servo` is the product as shipped. It is told neither a mask nor the distance.

@@ -103,13 +103,6 @@ def warped(view: PairView, warp: Array, size_px: tuple[int, int], border: int) -
     return replace(view, image=image, instances=instances)
 
 
-def similarity(source_px: Array, destination_px: Array, turn_rad: float, scale: float) -> Array:
-    """The 2x3 warp that turns clockwise and scales about one point, and moves it to another."""
-    warp = cv2.getRotationMatrix2D(source_px.tolist(), -np.degrees(turn_rad), scale)
-    warp[:, 2] += destination_px - source_px
-    return np.asarray(warp)
-
-
 def roughened(mask: Array, rng: Generator) -> Array:
     """A mask with the small errors of a predicted one."""
     soft = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), rng.uniform(0.5, 1.3))

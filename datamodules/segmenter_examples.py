@@ -10,6 +10,7 @@ from ..core.arrays import Array
 from ..core.images import resize
 from ..core.pairs import TARGET_ID, PairView, centroid_px, decode_pairs
 from ..core.shards import Sample
+from ..networks.crops import similarity
 from ..networks.segmenter import SegmenterSettings, reference_input
 from .augment import (
     DARK_TABLE_CHANCE,
@@ -17,7 +18,6 @@ from .augment import (
     recoloured,
     reference_weights,
     roughened,
-    similarity,
     warped,
     with_hard_shadows,
     with_table_marks,

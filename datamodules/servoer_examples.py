@@ -10,8 +10,9 @@ from ..core.arrays import Array
 from ..core.geometry import wrap_angle
 from ..core.pairs import MIN_VISIBLE_PX, PairView, centroid_px, decode_pairs
 from ..core.shards import Sample
+from ..networks.crops import similarity
 from ..networks.servoer import ServoerSettings, servo_input
-from .augment import photographed, recoloured, roughened, similarity, warped
+from .augment import photographed, recoloured, roughened, warped
 
 
 def _shifted(

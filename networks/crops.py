@@ -22,6 +22,13 @@ def with_alpha(image: Image, mask: Mask) -> Array:
     return np.dstack([image, mask * np.uint8(255)])
 
 
+def similarity(source_px: Array, destination_px: Array, turn_rad: float, scale: float) -> Array:
+    """The 2x3 warp that turns clockwise and scales about one point, and moves it to another."""
+    warp = cv2.getRotationMatrix2D(source_px.tolist(), -np.degrees(turn_rad), scale)
+    warp[:, 2] += destination_px - source_px
+    return np.asarray(warp)
+
+
 def square_crop(
     picture: Array, centre_px: Array, radius_px: float, size_px: int, turn_rad: float = 0.0
 ) -> Array:
@@ -32,8 +39,7 @@ def square_crop(
     centre_px = centre_px - low
     while scale < 0.6 and min(window.shape[:2]) > 1:  # a warp alone would alias
         window, centre_px, scale = cv2.pyrDown(window), centre_px / 2, scale * 2
-    warp = cv2.getRotationMatrix2D(centre_px.tolist(), -np.degrees(turn_rad), scale)
-    warp[:, 2] += (size_px - 1) / 2 - centre_px
+    warp = similarity(centre_px, np.full(2, (size_px - 1) / 2), turn_rad, scale)
     return cv2.warpAffine(window, warp, (size_px, size_px))
 
 

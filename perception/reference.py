@@ -49,13 +49,17 @@ def _surrounds(mask: Mask, point_px: Array) -> bool:
     return enclosed or _distance_px(mask, point_px) <= _REACH * max(mask.shape)
 
 
-def _innermost_px(mask: Mask) -> Array:
+def innermost_px(mask: Mask) -> Array:
     depth_px = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
     return np.array(np.unravel_index(depth_px.argmax(), mask.shape)[::-1], float)
 
 
+def _border(mask: Mask) -> Array:
+    return np.concatenate([mask[[1, -2]].ravel(), mask[:, [1, -2]].ravel()])
+
+
 def _is_cut_off(mask: Mask) -> bool:
-    return bool(mask[[1, -2]].any() or mask[:, [1, -2]].any())
+    return bool(_border(mask).any())
 
 
 def _corrects(whole: Outline, chosen: Mask) -> bool:
@@ -98,7 +102,7 @@ def _at_point(image: Image, point_px: Array, found: list[Mask]) -> Mask:
     near = [mask for mask in found if _surrounds(mask, point_px)]
     rough = _nearest(near, point_px) if near else np.zeros(image.shape[:2], bool)
     if near and not rough[int(point_px[1]), int(point_px[0])]:
-        point_px = _innermost_px(rough)
+        point_px = innermost_px(rough)
     return _outlined(image, point_px, rough)
 
 
@@ -116,7 +120,7 @@ def _most_central(image: Image, found: list[Mask], object_logits: Array) -> Mask
     # A mask may have run into a shadow or the table, so the point goes on its central part.
     rows, columns = np.indices(rough.shape)
     close = np.hypot(columns - centre_px[0], rows - centre_px[1]) < 0.15 * len(image)
-    return _outlined(image, _innermost_px(rough & close if (rough & close).any() else rough), rough)
+    return _outlined(image, innermost_px(rough & close if (rough & close).any() else rough), rough)
 
 
 def reference_masks(
@@ -131,7 +135,7 @@ def reference_masks(
         mask, problem = _at_point(image, point_px, found), "There is none at the point."
     if not mask.any():
         raise NoObjectError(f"No object stands out in the reference. {problem}")
-    if np.concatenate([mask[[1, -2]].ravel(), mask[:, [1, -2]].ravel()]).mean() > _MAX_BORDER_SHARE:
+    if _border(mask).mean() > _MAX_BORDER_SHARE:
         raise NoObjectError(
             "The reference's object runs along the picture's border, so it may be the table. "
             "Show it whole, on a plainer surface."
