@@ -10,6 +10,7 @@ from ..core.provenance import code_version
 COMMANDS = {
     "generate": (".generate", "render a data set"),
     "import": (".import_data", "make a data set from your labelled videos, or from the field's"),
+    "label": (".label", "label your own photos and videos on a local page"),
     "features": (".features", "write the features of videos as .npy files"),
     "inspect": (".inspect", "count and verify a data set, and draw a contact sheet"),
     "segment": (".segment", "find the object of one photo in another"),
@@ -24,6 +25,10 @@ COMMANDS = {
     "conform": (".conform", "check a rig's drivers against the driver contract"),
     "train": ("..train", "train a network on a data set"),
     "evaluate": ("..evaluate", "run trials of a policy, or score weights on a data set"),
+    "sweep": (".sweep", "run a W&B sweep file with no server, and rank its runs"),
+    "workspace": (".workspace", "save each model's panels as a W&B workspace"),
+    "export": (".export", "write weights as safetensors with their config, or as ONNX"),
+    "download": (".download", "cache every pretrained model, for a machine with no internet"),
 }
 
 
