@@ -18,7 +18,7 @@ from ..sim.setup import Origin, build_setup
 from ..sim.sorting.sort import SORT
 from ..sim.tabletop.rearrange import REARRANGE
 from ..sim.tasks import TASKS
-from ..sim.world import HEIGHT_PX, WIDTH_PX, K
+from ..sim.world import wrist_lens
 from ..trials.origins import ORIGIN_FILE, read_origin, write_origin
 from ..trials.rearranging import Staging
 from ..trials.scripted import demonstrate
@@ -67,10 +67,14 @@ def _saved(folder: Path, settings: EvaluateSettings) -> Demonstration:
         raise ShowonceError(f"demo={folder} shows {origin.task}. Leave out task, or name that.")
     if len(demonstration.stages) != len(targets):
         raise ShowonceError(f"demo={folder} must have {len(targets)} stage(s) for {origin.task}.")
-    same_size = demonstration.stages[0].image.shape[:2] == (HEIGHT_PX, WIDTH_PX)
+    lens = wrist_lens(settings.sim)
+    same_size = demonstration.stages[0].image.shape[:2] == (lens.height_px, lens.width_px)
     same_mount = np.allclose(demonstration.tool_T_camera, TOOL_T_CAMERA)
-    if not (same_size and same_mount and np.allclose(demonstration.K, K)):
-        raise ShowonceError(f"demo={folder} was recorded with another camera. Record it again.")
+    if not (same_size and same_mount and np.allclose(demonstration.K, lens.K)):
+        raise ShowonceError(
+            f"demo={folder} was recorded with another camera. Give its sim.wrist_width_px, or "
+            "record it again."
+        )
     return demonstration
 
 

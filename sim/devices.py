@@ -13,7 +13,7 @@ from ..robot.robot import Robot
 from ..robot.safety import Limits
 from .manipulator import MAX_OPENING_M, TOOL_T_CAMERA
 from .physics import STOP_FORCE_N
-from .world import HEIGHT_PX, WIDTH_PX, World
+from .world import World
 
 # Standard deviations.
 _POSITION_NOISE_M, _TURN_NOISE_RAD = 2e-5, 5e-5
@@ -61,16 +61,16 @@ class SimGripper:
 
 
 @cache
-def _noise_bank() -> Array:
+def _noise_bank(frame_size: int) -> Array:
     """Two frames of noise. A window at a random place costs far less than fresh noise."""
-    noise = np.random.default_rng(0).normal(0, _PIXEL_NOISE, 2 * HEIGHT_PX * WIDTH_PX * 3)
+    noise = np.random.default_rng(0).normal(0, _PIXEL_NOISE, 2 * frame_size)
     return noise.round().astype(np.int8)
 
 
 def degraded(image: Image, rng: Generator) -> Image:
     """With a real camera's blur, flicker and noise."""
     start = rng.integers(image.size)
-    noise = _noise_bank()[start : start + image.size].reshape(image.shape)
+    noise = _noise_bank(image.size)[start : start + image.size].reshape(image.shape)
     blurred, gain = cv2.GaussianBlur(image, (3, 3), _BLUR_PX), rng.normal(1, _FLICKER)
     return cv2.addWeighted(blurred, gain, noise, 1, 0, dtype=cv2.CV_8U)
 
@@ -79,7 +79,7 @@ class SimCamera:
     """Renders only when it is asked for a frame."""
 
     def __init__(self, world: World, rng: Generator) -> None:
-        self._world, self._rng, self.K = world, rng, world.K
+        self._world, self._rng, self.K = world, rng, world.lens.K
 
     def frame(self) -> Frame:
         world, imperfections = self._world, self._world.setup.imperfections

@@ -5,20 +5,20 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Array, Image, Pose
+from ..core.arrays import Image, Pose
 from ..core.geometry import intrinsics, invert, looking_down, make_pose
 from ..core.objects.shapes import circle, prism
 from ..core.scene import Material, Model, Scene, View
+from ..robot.rig import FixedCamera
 from .bodies import Body, hull
 from .layout import BASE_T_AREA, Layout, Lighting
 from .manipulator import TOOL_T_CAMERA, manipulator
 from .mjcf_arm import load_arm
 from .physics import STEP_S, Physics
 from .scene_renderer import LoadedScene
-from .setup import Setup
+from .setup import Imperfections, Setup
 
-WIDTH_PX, HEIGHT_PX = 640, 480
-K: Array = intrinsics(WIDTH_PX, HEIGHT_PX, np.radians(50))
+WIDTH_PX, HEIGHT_PX = 640, 480  # of a head camera, and of pictures for people
 START_HEIGHT_M = 0.45
 # The tool at its starting height, with the camera over the middle of the area.
 BASE_T_START: Pose = BASE_T_AREA @ looking_down((0, TOOL_T_CAMERA[1, 3], START_HEIGHT_M))
@@ -28,6 +28,15 @@ _AREA_T_BASE = invert(BASE_T_AREA)  # pictures are composed about the area, wher
 _FILL_LIGHT = (0.5, 0.5, 0.5)  # so that people can follow a dimly lit trial
 _SETTLE_S = 0.3
 _INK_DOTS = 64
+
+
+def wrist_lens(imperfections: Imperfections) -> FixedCamera:
+    """The wrist camera's intrinsics and size, in its own frame."""
+    width_px = imperfections.wrist_width_px
+    height_px = width_px * 3 // 4
+    return FixedCamera(
+        intrinsics(width_px, height_px, np.radians(50)), width_px, height_px, np.eye(4)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +54,7 @@ class World:
         self, setup: Setup, layout: Layout, lighting: Lighting, base_T_tool: Pose = BASE_T_START
     ) -> None:
         self.setup, self._layout, self._lighting = setup, layout, lighting
-        self.K = K if setup.head is None else setup.head.true.K
+        self.lens = wrist_lens(setup.imperfections) if setup.head is None else setup.head.true
         arm = load_arm(setup.imperfections.arm, setup.imperfections.flange)
         task, robot = setup.task, manipulator(setup.task.fixed_tool, arm)
         objects = [
@@ -104,9 +113,8 @@ class World:
             *[dot] * self._dot_count,
         )
         count = sum(len(list(target.body.tree())) for target in self.setup.task.targets)
-        return LoadedScene(
-            Scene(models, count, (), self.K, WIDTH_PX, HEIGHT_PX), self.setup.head is not None
-        )
+        scene = Scene(models, count, (), self.lens.K, self.lens.width_px, self.lens.height_px)
+        return LoadedScene(scene, wide=self.setup.head is not None)
 
     def close(self) -> None:
         if "scene" in vars(self):
@@ -118,7 +126,7 @@ class World:
 
     def _image_for_people(self, base_T_camera: Pose, shrink: int) -> Image:
         view = replace(self._view(self.snapshot(), base_T_camera), ambient=_FILL_LIGHT)
-        return self.scene.image(view, shrink)
+        return self.scene.image(view, max(1, shrink * self.lens.width_px // WIDTH_PX))
 
     def _view(self, snapshot: Snapshot, base_T_camera: Pose) -> View:
         poses = [*snapshot.base_T_bodies.values(), np.eye(4), *self._dots(snapshot)]

@@ -11,11 +11,10 @@ import numpy as np
 from ...core.arrays import Array, Pose
 from ...robot.lens import Lens
 from ...robot.motion import twist_between
-from ...robot.rig_parts import FixedCamera
 from ..layout import Layout
 from ..manipulator import JOINTS, MAX_OPENING_M
 from ..physics import STEP_S
-from ..world import HEIGHT_PX, WIDTH_PX, World
+from ..world import World
 from .camera import BenchCamera, MjpegStream
 from .clock import Pacer
 from .scenes import Scenes
@@ -98,8 +97,8 @@ class Bench:
 
     @property
     def lens(self) -> Lens:
-        full = FixedCamera(self.world.K, WIDTH_PX, HEIGHT_PX, np.eye(4))
-        camera = full.at_size(WIDTH_PX // self.pace.shrink, HEIGHT_PX // self.pace.shrink)
+        full = self.world.lens
+        camera = full.at_size(full.width_px // self.pace.shrink, full.height_px // self.pace.shrink)
         return Lens(camera.K, camera.width_px, camera.height_px)
 
     def check(self) -> None:
