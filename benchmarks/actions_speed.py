@@ -27,11 +27,11 @@ from torch.utils.data import default_collate
 
 from showonce.commands.main import run
 from showonce.configs.loader import load_settings
+from showonce.configs.models.actions import ActionSettings
 from showonce.datamodules.action_examples import boundary_signal
 from showonce.lightning_modules import actions
 from showonce.networks.actions.network import ActionNetwork
 from showonce.networks.actions.packing import Packing
-from showonce.networks.actions.settings import ActionSettings
 
 CLASSES, FEATURES, SEGMENT_FRAMES = 11, 2048, 40
 

@@ -17,6 +17,7 @@ from tqdm import trange
 from showonce import Placer
 from showonce.commands.main import run
 from showonce.configs.loader import load_settings
+from showonce.configs.models.meta import MetaSettings
 from showonce.core.episodes import KEYFRAMES, TARGET
 from showonce.datagen.assets import assets_by_split
 from showonce.datagen.episodes.cast import rendered
@@ -26,7 +27,6 @@ from showonce.datagen.settings import EpisodeSettings
 from showonce.networks.loading import load_network
 from showonce.networks.meta.goals import goals_of
 from showonce.networks.meta.network import MetaNetwork
-from showonce.networks.meta.settings import MetaSettings
 from showonce.sim.scene_renderer import MujocoRenderer
 
 

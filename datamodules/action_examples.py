@@ -1,40 +1,21 @@
 """Turns labelled videos into the action model's examples, with their noise and masks."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import distance_transform_edt
 
-from ..configs.loader import check_choice, check_range
+from ..configs.models.actions import NOISE_LEVELS, ActionSettings, ExampleSettings
 from ..core.actions import segments_of
 from ..core.arrays import Array
 from ..core.errors import ShowonceError
 from ..core.labelled_videos import LabelledVideo, decode_labelled_video
 from ..core.shards import Sample
-from ..networks.actions.settings import NOISE_LEVELS, ActionSettings
 from .shards import Example
 
-MASKS = ("none", "all", "boundaries", "class")
 _NEAR_BOUNDARY = 0.3  # of the blurred boundary signal, whose peak is 1
-
-
-@dataclass
-class ExampleSettings:
-    masks: list[str] = field(default_factory=lambda: [*MASKS, "class"])  # one is drawn per video
-    boundary_blur_frames: float = 1.0  # the standard deviation of the boundary signal
-    max_stretch: float = 1.0  # a video's length is multiplied or divided by up to this
-    max_frames: int | None = None  # a longer training video gives a random part of this length
-    swap_share: float = 0.0  # of segments, replaced by one of their class from the same batch
-
-    def __post_init__(self) -> None:
-        for mask in self.masks or [""]:
-            check_choice("module.examples.masks", mask, MASKS)
-        check_range("module.examples.boundary_blur_frames", self.boundary_blur_frames, 0.1, 1000)
-        check_range("module.examples.max_stretch", self.max_stretch, 1, 10)
-        check_range("module.examples.max_frames", self.max_frames, 2, 10**9)
-        check_range("module.examples.swap_share", self.swap_share, 0, 1)
 
 
 def for_videos_like(network: ActionSettings, video: LabelledVideo) -> ActionSettings:

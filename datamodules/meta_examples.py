@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..configs.loader import check_choice, check_range
+from ..configs.models.meta import ExampleSettings
 from ..core.arrays import Array, Image
 from ..core.episodes import DEMONSTRATORS, TARGET, Episode, PlacingTask, decode_task
 from ..core.shards import Sample
@@ -20,34 +20,6 @@ TEST_SETS = {"set1": ("human", False), "set2": ("human", True), "set3": ("robot"
 _VALIDATION_QUERIES = 2
 _MIN_VISIBLE = 0.6
 _MARGIN = 0.02  # of the picture: a thing whose centre is nearer the border is half gone
-
-
-@dataclass
-class ExampleSettings:
-    humans: int = 2  # demonstrations of a task in each step
-    robots: int = 2
-    queries: int = 1  # further tables; with a focus, the demonstrations' tables are queries too
-    absent_share: float = 0.7  # of those tables, that lack the target
-    things: int = 8  # with a focus, other bins and objects serve as further targets
-    mixtures: int = 4  # ways to weigh the demonstrations, each an adaptation
-    domain_weights: str = "random"  # RDAML's a and b; or "fixed" at a half each
-    lone_share: float = 0.7  # of random mixtures that hold one demonstration, as at test time
-    augmentation: str = "all"  # or "paper": noise, colour and crop; or "none"
-
-    def __post_init__(self) -> None:
-        for key, low in (
-            ("humans", 0),
-            ("robots", 0),
-            ("queries", 1),
-            ("things", 1),
-            ("mixtures", 1),
-        ):
-            check_range(f"module.examples.{key}", getattr(self, key), low, 64)
-        check_range("module.examples.humans + robots", self.humans + self.robots, 1, 128)
-        for key in ("absent_share", "lone_share"):
-            check_range(f"module.examples.{key}", getattr(self, key), 0, 1)
-        check_choice("module.examples.domain_weights", self.domain_weights, ("random", "fixed"))
-        check_choice("module.examples.augmentation", self.augmentation, ("all", "paper", "none"))
 
 
 def _drawn(task: PlacingTask, kinds: list[str], rng: Generator) -> list[Episode]:

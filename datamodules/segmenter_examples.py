@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from ..configs.models.segmenter import SegmenterSettings
 from ..core.arrays import Array
 from ..core.images import resize
 from ..core.pairs import TARGET_ID, PairView, centroid_px, decode_pairs
 from ..core.shards import Sample
 from ..networks.crops import similarity
-from ..networks.segmenter import SegmenterSettings, reference_input
+from ..networks.segmenter import reference_input
 from .augment import (
     DARK_TABLE_CHANCE,
     photographed,

@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from ..configs.models.servoer import ServoerSettings
 from ..core.arrays import Array
 from ..core.geometry import wrap_angle
 from ..core.pairs import MIN_VISIBLE_PX, PairView, centroid_px, decode_pairs
 from ..core.shards import Sample
 from ..networks.crops import similarity
-from ..networks.servoer import ServoerSettings, servo_input
+from ..networks.servoer import servo_input
 from .augment import photographed, recoloured, roughened, warped
 
 

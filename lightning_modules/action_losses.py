@@ -1,32 +1,14 @@
 """The action model's three losses. Each is a mean over a video's frames, then over the videos."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..configs.loader import check_range
-from ..core.errors import ShowonceError
+from ..configs.models.actions import LossSettings
 from ..networks.actions.packing import Packing
 
 _MAX_SQUARED_JUMP = 16.0  # of a log-probability, so that true boundaries can stay sharp
 _SMALLEST = 1e-6  # probability, inside a logarithm
-
-
-@dataclass
-class LossSettings:
-    cross_entropy: bool = True
-    boundary_alignment: bool = True
-    temporal_smoothness: bool = True
-    boundary_weight: float = 0.2  # beside cross-entropy's 1
-    smoothness_weight: float = 0.2
-
-    def __post_init__(self) -> None:
-        for key in ("boundary_weight", "smoothness_weight"):
-            check_range(f"module.losses.{key}", getattr(self, key), 0, 100)
-        if not (self.cross_entropy or self.boundary_alignment or self.temporal_smoothness):
-            raise ShowonceError("Every loss is off. Set module.losses.cross_entropy=true.")
 
 
 def losses(

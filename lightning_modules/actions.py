@@ -1,36 +1,28 @@
 """Trains the diffusion ASFormer."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..configs.models.actions import Settings
 from ..core import labelled_videos
 from ..core.action_metrics import background_labels, score_actions
 from ..core.arrays import Array
 from ..core.shards import Sample
 from ..core.timelines import timeline_picture
-from ..datamodules.action_examples import ActionExamples, ExampleSettings, for_videos_like
+from ..datamodules.action_examples import ActionExamples, for_videos_like
 from ..datamodules.shards import Batch
 from ..networks.actions.diffusion import noised
 from ..networks.actions.network import ActionNetwork
 from ..networks.actions.packing import Packing
-from ..networks.actions.settings import ActionSettings
-from .action_losses import LossSettings, losses
-from .base import MAX_PICTURES, BaseModule, OptimiserSettings
+from .action_losses import losses
+from .base import MAX_PICTURES, BaseModule
 
 KIND = labelled_videos.KIND
 MIN_BATCH_SIZE = 1
-
-
-@dataclass
-class Settings:
-    network: ActionSettings = field(default_factory=ActionSettings)
-    losses: LossSettings = field(default_factory=LossSettings)
-    examples: ExampleSettings = field(default_factory=ExampleSettings)
-    optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)
 
 
 def settings_for_data(settings: Settings, sample: Sample) -> Settings:

@@ -1,22 +1,14 @@
 """What the LightningModules share: the optimiser, its schedule and the validation pictures."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 from lightning import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 
+from ..configs.models.optimiser import OptimiserSettings
 from ..core.arrays import Image
 
 MAX_PICTURES = 12
-
-
-@dataclass
-class OptimiserSettings:
-    learning_rate: float = 3e-3
-    weight_decay: float = 0.02
-    warm_up_share: float = 0.03  # of all steps; a cosine decay follows
 
 
 class BaseModule(LightningModule):

@@ -1,7 +1,6 @@
 """Trains the matcher, which checks the segmenter's candidates against the reference."""
 
 from collections import deque
-from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -9,30 +8,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..configs.loader import check_range
+from ..configs.models.matcher import Settings
 from ..core import pairs
 from ..core.arrays import Image
 from ..datamodules.matcher_examples import MatcherExamples
 from ..datamodules.shards import Batch
-from ..networks.matcher import Description, MatcherNetwork, MatcherSettings
-from .base import MAX_PICTURES, BaseModule, OptimiserSettings
+from ..networks.matcher import Description, MatcherNetwork
+from .base import MAX_PICTURES, BaseModule
 
 KIND = pairs.KIND
-
-
-@dataclass
-class Settings:
-    network: MatcherSettings = field(default_factory=MatcherSettings)
-    optimiser: OptimiserSettings = field(default_factory=lambda: OptimiserSettings(1e-3, 1.0))
-    objects_per_scene: int = 6
-    # The frozen cues cost far more than the rest, so each step also reuses earlier scenes' cues.
-    remembered_scenes: int = 4000
-    replayed_scenes: int = 32
-
-    def __post_init__(self) -> None:
-        check_range("module.objects_per_scene", self.objects_per_scene, 1, 100)
-        for key in ("remembered_scenes", "replayed_scenes"):
-            check_range(f"module.{key}", getattr(self, key), 0, 1_000_000)
 
 
 def examples_per_sample(settings: Settings) -> int:

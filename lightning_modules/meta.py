@@ -1,42 +1,22 @@
 """Meta-trains DRMA-DAML: the outer loss is differentiated through the inner step."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..configs.loader import check_range
+from ..configs.models.meta import Settings
 from ..core import episodes
 from ..core.arrays import Image
-from ..core.errors import ShowonceError
 from ..core.images import overlay_heat
-from ..datamodules.meta_examples import TEST_SETS, ExampleSettings, MetaExamples
+from ..datamodules.meta_examples import TEST_SETS, MetaExamples
 from ..datamodules.shards import Batch
 from ..networks.meta.goals import Goals, goals_of
 from ..networks.meta.network import MetaNetwork
-from ..networks.meta.settings import MetaSettings
-from .base import MAX_PICTURES, BaseModule, OptimiserSettings
-from .meta_losses import LossWeights, outer_losses
+from .base import MAX_PICTURES, BaseModule
+from .meta_losses import outer_losses
 
 KIND = episodes.KIND
 MIN_BATCH_SIZE = 1
-
-
-@dataclass
-class Settings:
-    network: MetaSettings = field(default_factory=MetaSettings)
-    examples: ExampleSettings = field(default_factory=ExampleSettings)
-    losses: LossWeights = field(default_factory=LossWeights)
-    optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)
-
-    def __post_init__(self) -> None:
-        if not self.network.focus:  # nothing else could tell the things of one table apart
-            check_range("module.examples.things, without a focus,", self.examples.things, 1, 1)
-            check_range("module.examples.mixtures, without a focus,", self.examples.mixtures, 1, 1)
-        head = self.network.answers
-        if not getattr(self.losses, head):
-            raise ShowonceError(f"module.network.answers={head} needs module.losses.{head} over 0.")
 
 
 def examples_per_sample(settings: Settings) -> int:

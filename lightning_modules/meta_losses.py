@@ -1,28 +1,14 @@
 """The outer losses. Axes: T tasks, S mixtures, J things, D demonstrations and E tables."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor
 
-from ..configs.loader import check_range
+from ..configs.models.meta import LossWeights
 from ..datamodules.shards import Batch
 from ..networks.meta.grids import spot
 from ..networks.meta.network import Answer, MetaNetwork
 
 _FOCUS_ERROR = 0.006  # of the picture: about what the focus is off by at test time
-
-
-@dataclass
-class LossWeights:
-    cl: float = 1.0  # cross-entropy of the heat map; with fcl, this makes DRMA-DAML++
-    fcl: float = 1.0  # distance of the regressed point
-    focus: float = 1.0  # cross-entropy of where the demonstration put its object
-    objects: float = 0.25  # in the CL loss, of a target that is no bin
-
-    def __post_init__(self) -> None:
-        for key in ("cl", "fcl", "focus", "objects"):
-            check_range(f"module.losses.{key}", getattr(self, key), 0, 1e6)
 
 
 def _weighted_mean(values: Tensor, weights: Tensor) -> Tensor:

@@ -1,40 +1,20 @@
 """Trains the segmenter."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..configs.loader import check_range
+from ..configs.models.segmenter import Settings
 from ..core import pairs
 from ..core.arrays import Image
 from ..core.images import overlay_mask, resize
 from ..datamodules.segmenter_examples import SegmenterExamples
 from ..datamodules.shards import Batch
-from ..networks.segmenter import CONTACT, OBJECT, TARGET, SegmenterNetwork, SegmenterSettings
-from .base import MAX_PICTURES, BaseModule, OptimiserSettings
+from ..networks.segmenter import CONTACT, OBJECT, TARGET, SegmenterNetwork
+from .base import MAX_PICTURES, BaseModule
 
 KIND = pairs.KIND
-
-
-@dataclass
-class Settings:
-    network: SegmenterSettings = field(default_factory=SegmenterSettings)
-    optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)
-    examples_per_scene: int = 3
-    window_width_px: int = 192
-    window_height_px: int = 160
-    min_zoom: float = 0.85
-    max_zoom: float = 2.0
-
-    def __post_init__(self) -> None:
-        check_range("module.examples_per_scene", self.examples_per_scene, 1, 100)
-        for key in ("window_width_px", "window_height_px"):
-            check_range(f"module.{key}", getattr(self, key), 32, 4096)
-        check_range("module.min_zoom", self.min_zoom, 0.1, 10)
-        check_range("module.max_zoom", self.max_zoom, self.min_zoom, 10)
 
 
 def examples_per_sample(settings: Settings) -> int:

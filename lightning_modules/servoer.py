@@ -1,34 +1,22 @@
 """Trains the servoer."""
 
-from dataclasses import dataclass, field
-
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..configs.loader import check_range
+from ..configs.models.servoer import Settings
 from ..core import pairs
 from ..core.arrays import Image
 from ..core.images import resize
 from ..datamodules.servoer_examples import ServoerExamples
 from ..datamodules.shards import Batch
-from ..networks.servoer import ANGLE_BINS, ServoerNetwork, ServoerSettings, ServoOutput
-from .base import MAX_PICTURES, BaseModule, OptimiserSettings
+from ..networks.servoer import ANGLE_BINS, ServoerNetwork, ServoOutput
+from .base import MAX_PICTURES, BaseModule
 
 KIND = pairs.KIND
 _ANGLE_SPREAD_RAD = np.radians(3.5)
-
-
-@dataclass
-class Settings:
-    network: ServoerSettings = field(default_factory=ServoerSettings)
-    optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)
-    examples_per_scene: int = 4
-
-    def __post_init__(self) -> None:
-        check_range("module.examples_per_scene", self.examples_per_scene, 1, 100)
 
 
 def examples_per_sample(settings: Settings) -> int:

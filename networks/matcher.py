@@ -1,6 +1,5 @@
 """Judges whether two cut-outs show the same object, on any of its faces and in any light."""
 
-from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 import cv2
@@ -9,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..configs.models.matcher import MatcherSettings
 from ..core.arrays import Array, Image, Mask
 from .crops import object_crop
 from .encoder import ResNetEncoder, masked_mean, normalised, timm_model
@@ -18,14 +18,6 @@ CROP_PX = 84  # six of DINOv2's patches
 _COLOUR_LEVELS = 6
 _SHAPE_PX = 12
 _EMBEDDING_WIDTH = 96
-
-
-@dataclass
-class MatcherSettings:
-    transformer: str = "vit_small_patch14_dinov2.lvd142m"
-    encoder: str = "resnet18.a1_in1k"
-    width: int = 384
-    dropout: float = 0.5
 
 
 def matcher_crop(image: Image, mask: Mask, turn_rad: float = 0.0) -> Array:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..configs.loader import check_choice, check_range
+from ..configs.models.segmenter import SegmenterSettings
 from ..core.arrays import Array, Image, Mask
 from ..core.images import resize
 from .crops import object_crop, with_alpha
@@ -16,29 +16,7 @@ from .learned import LearnedNetwork
 
 # The output's channels: the reference's object, any object, and lines where two objects meet.
 TARGET, OBJECT, CONTACT = range(3)
-_CONDITIONINGS = ("film", "tiling", "concatenation")
 _CONDITION_WIDTH = 256
-
-
-@dataclass
-class SegmenterSettings:
-    conditioning: str = "film"  # or "tiling", "concatenation"
-    encoder: str = "resnet18.a1_in1k"
-    pretrained: bool = True  # false: from scratch, as in the paper
-    crop_reference: bool = True  # false: the whole bottleneck image, as in the paper
-    similarity_maps: bool = True  # false: the condition vector alone, as in the paper
-    reference_px: int = 64
-    image_px: int = 320  # photos are scaled to this long side before they are segmented
-    width: int = 16  # decoder channels at the finest level
-
-    def __post_init__(self) -> None:
-        check_choice("module.network.conditioning", self.conditioning, _CONDITIONINGS)
-        for key, low, high in (
-            ("reference_px", 32, 1024),
-            ("image_px", 32, 2048),
-            ("width", 1, 256),
-        ):
-            check_range(f"module.network.{key}", getattr(self, key), low, high)
 
 
 def reference_input(

@@ -1,6 +1,5 @@
 """DOME's servoing network: three Siamese CNNs over the segmented live and bottleneck images."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..configs.loader import check_choice, check_range
+from ..configs.models.servoer import ServoerSettings
 from ..core.arrays import Array, Image, Mask
 from ..core.errors import ShowonceError
 from ..core.images import resize
@@ -21,16 +20,6 @@ from .loading import load_network
 
 ANGLE_BINS = 72
 _RADIUS_BINS = 16
-
-
-@dataclass
-class ServoerSettings:
-    image_px: int = 64
-    width: int = 16
-
-    def __post_init__(self) -> None:
-        check_choice("module.network.image_px", str(self.image_px), ("32", "64", "128", "256"))
-        check_range("module.network.width", self.width, 1, 256)
 
 
 class ServoInput(NamedTuple):

@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from ..configs.loader import check_range
+from ..configs.models.matcher import MatcherSettings
+from ..configs.models.segmenter import SegmenterSettings
 from ..core.arrays import Array, Image, Mask
 from ..core.images import check_image
 from ..networks.loading import load_network
-from ..networks.matcher import MatcherNetwork, MatcherSettings
-from ..networks.segmenter import CONTACT, OBJECT, TARGET, SegmenterNetwork, SegmenterSettings
+from ..networks.matcher import MatcherNetwork
+from ..networks.segmenter import CONTACT, OBJECT, TARGET, SegmenterNetwork
 from .identity import Identity
 from .instances import blobs, distinct, objects
 from .object_maps import ObjectMaps, resize_mask, scaled_to

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...configs.models.actions import NOISE_LEVELS
 from ...core.arrays import Array
-from .settings import NOISE_LEVELS
 
 
 def _cosine_schedule() -> Array:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ...configs.models.actions import ActionSettings
 from ..learned import LearnedNetwork
 from .diffusion import ddim_steps
 from .layers import dropout, window_layers
 from .packing import Packing
-from .settings import ActionSettings
 
 _SAMPLING_SEED = 0
 

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from ...configs.loader import check_range
+from ...configs.models.actions import NOISE_LEVELS, ActionSettings
 from ...core.arrays import Array
 from ...core.errors import ShowonceError
 from ..loading import load_network
 from .network import ActionNetwork
-from .settings import NOISE_LEVELS, ActionSettings
 
 
 class ActionPredictor:

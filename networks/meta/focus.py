@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...configs.models.meta import MetaSettings
 from .layers import activated, resized
-from .settings import MetaSettings
 
 _CHANGE_CHANNELS = 14
 

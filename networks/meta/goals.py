@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from ...configs.models.meta import MetaSettings
 from .grids import peak
 from .network import Answer
-from .settings import MetaSettings
 
 MIN_CONFIDENCE = 0.3
 

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...configs.models.meta import MetaSettings
 from ..deformable import deform_conv2d
-from .settings import MetaSettings
 
 
 class LayerNorm(nn.LayerNorm):

@@ -12,11 +12,11 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call, grad, vmap
 
+from ...configs.models.meta import MetaSettings
 from ..learned import LearnedNetwork
 from .focus import Focus
 from .grids import cell_centres, peak, spot
 from .layers import Blocks
-from .settings import MetaSettings
 from .stem import Stem
 
 Weights: TypeAlias = dict[str, Tensor]  # those that adapt, by their names in the network

@@ -2,10 +2,10 @@
 
 from torch import Tensor, nn
 
+from ...configs.models.meta import MetaSettings
 from ..encoder import fold_batch_norms, normalised, timm_model
 from ..learned import Backbone
 from .layers import activated, resized
-from .settings import MetaSettings
 
 _LEVELS = (2, 3)  # of timm's feature pyramids: strides 8 and 16
 

@@ -12,11 +12,12 @@ import cv2
 import numpy as np
 from scipy.optimize import LinearConstraint, milp
 
+from ...configs.models.segmenter import SegmenterSettings
 from ...core.arrays import Array, Image, Mask
 from ...core.boxes import areas, box_around
 from ...networks.loading import load_network
 from ...networks.outliner import Outliner, Reading
-from ...networks.segmenter import CONTACT, OBJECT, SegmenterNetwork, SegmenterSettings
+from ...networks.segmenter import CONTACT, OBJECT, SegmenterNetwork
 from ..detector import Detector
 from ..instances import distinct, objects
 from ..object_maps import ObjectMaps, resize_mask

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from ...configs.models.matcher import MatcherSettings
 from ...core.arrays import Array, Image, Mask
 from ...networks.loading import load_network
-from ...networks.matcher import MatcherNetwork, MatcherSettings, matcher_crop
+from ...networks.matcher import MatcherNetwork, matcher_crop
 from .fitting import Fits
 from .measuring import Relation
 from .silhouette import Silhouette

@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ...configs.models.meta import SIDE_STEP_PX, MetaSettings
 from ...core.arrays import Array, Image
 from ...core.episodes import KEYFRAMES
 from ...core.errors import ShowonceError
@@ -14,7 +15,6 @@ from ...core.images import check_image, resize
 from ...networks.loading import load_network
 from ...networks.meta.adapted import Adapted
 from ...networks.meta.network import MetaNetwork
-from ...networks.meta.settings import SIDE_STEP_PX, MetaSettings
 from .lining_up import lined_up
 
 _MAX_ASPECT = 4.0

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from showonce.configs.models.actions import ActionSettings, ExampleSettings
 from showonce.core.actions import segments_of
 from showonce.core.errors import ShowonceError
 from showonce.core.labelled_videos import LabelledVideo, encode_labelled_video
-from showonce.datamodules.action_examples import ActionExamples, ExampleSettings
-from showonce.networks.actions.settings import ActionSettings
+from showonce.datamodules.action_examples import ActionExamples
 
 CLASSES = ("a", "b", "c")
 LABELS = np.repeat([0, 1, 2, 1], 20)

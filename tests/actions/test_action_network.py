@@ -6,14 +6,14 @@ import torch
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from showonce.datamodules.action_examples import ActionExamples, ExampleSettings
+from showonce.configs.models.actions import ActionSettings, ExampleSettings, LossSettings
+from showonce.datamodules.action_examples import ActionExamples
 from showonce.lightning_modules import actions
-from showonce.lightning_modules.action_losses import LossSettings, losses
+from showonce.lightning_modules.action_losses import losses
 from showonce.networks.actions.diffusion import SIGNAL_SHARE, ddim_steps, noised
 from showonce.networks.actions.layers import WindowMix, dropout
 from showonce.networks.actions.network import ActionNetwork, FeatureInput
 from showonce.networks.actions.packing import Packing
-from showonce.networks.actions.settings import ActionSettings
 
 CPU = torch.device("cpu")
 SMALL = ActionSettings(

@@ -7,11 +7,11 @@ import pytest
 import torch
 from torch.nn import functional
 
+from showonce.configs.models.meta import MetaSettings
 from showonce.core.errors import ShowonceError
 from showonce.networks.meta.grids import peak, spot
 from showonce.networks.meta.layers import KernelAttention
 from showonce.networks.meta.network import MetaNetwork
-from showonce.networks.meta.settings import MetaSettings
 
 OURS = MetaSettings(32, 32, backbone=None, width=4, blocks=2)
 PAPER = replace(OURS, adapts="blocks", focus=False, inner_rate=0.5)

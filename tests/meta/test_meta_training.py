@@ -9,11 +9,12 @@ import yaml
 
 from showonce.commands.main import dispatch
 from showonce.configs.loader import CONFIGS
+from showonce.configs.models.meta import ExampleSettings
 from showonce.core.episodes import decode_task
 from showonce.core.images import read_image
 from showonce.core.shards import read_manifest
 from showonce.datamodules.episode_augment import corrupted, varied
-from showonce.datamodules.meta_examples import ExampleSettings, MetaExamples
+from showonce.datamodules.meta_examples import MetaExamples
 from showonce.datamodules.samples import read_samples
 from showonce.experiments.hardware import HardwareSettings, make_trainer
 from showonce.experiments.train_settings import read_train_settings

@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 import torch
 
+from showonce.configs.models.segmenter import SegmenterSettings
 from showonce.core.errors import ShowonceError
 from showonce.networks.encoder import ResNetEncoder
-from showonce.networks.segmenter import SegmenterNetwork, SegmenterSettings
+from showonce.networks.segmenter import SegmenterNetwork
 from showonce.networks.servoer import ServoPredictor
 
 

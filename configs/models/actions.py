@@ -1,11 +1,13 @@
-"""The shape of the action network. The defaults are DiffAct's size for GTEA."""
+"""The action model's settings. The network's defaults are DiffAct's size for GTEA."""
 
 from dataclasses import dataclass, field
 
-from ...configs.loader import check_choice, check_range
 from ...core.errors import ShowonceError
+from ..loader import check_choice, check_range
+from .optimiser import OptimiserSettings
 
 NOISE_LEVELS = 1000
+MASKS = ("none", "all", "boundaries", "class")
 
 
 @dataclass
@@ -51,3 +53,43 @@ class ActionSettings:
         check_choice("module.network.normalisation", self.normalisation, ("instance", "layer"))
         if self.window % 2 == 0:
             raise ShowonceError(f"module.network.window={self.window} must be odd.")
+
+
+@dataclass
+class LossSettings:
+    cross_entropy: bool = True
+    boundary_alignment: bool = True
+    temporal_smoothness: bool = True
+    boundary_weight: float = 0.2  # beside cross-entropy's 1
+    smoothness_weight: float = 0.2
+
+    def __post_init__(self) -> None:
+        for key in ("boundary_weight", "smoothness_weight"):
+            check_range(f"module.losses.{key}", getattr(self, key), 0, 100)
+        if not (self.cross_entropy or self.boundary_alignment or self.temporal_smoothness):
+            raise ShowonceError("Every loss is off. Set module.losses.cross_entropy=true.")
+
+
+@dataclass
+class ExampleSettings:
+    masks: list[str] = field(default_factory=lambda: [*MASKS, "class"])  # one is drawn per video
+    boundary_blur_frames: float = 1.0  # the standard deviation of the boundary signal
+    max_stretch: float = 1.0  # a video's length is multiplied or divided by up to this
+    max_frames: int | None = None  # a longer training video gives a random part of this length
+    swap_share: float = 0.0  # of segments, replaced by one of their class from the same batch
+
+    def __post_init__(self) -> None:
+        for mask in self.masks or [""]:
+            check_choice("module.examples.masks", mask, MASKS)
+        check_range("module.examples.boundary_blur_frames", self.boundary_blur_frames, 0.1, 1000)
+        check_range("module.examples.max_stretch", self.max_stretch, 1, 10)
+        check_range("module.examples.max_frames", self.max_frames, 2, 10**9)
+        check_range("module.examples.swap_share", self.swap_share, 0, 1)
+
+
+@dataclass
+class Settings:
+    network: ActionSettings = field(default_factory=ActionSettings)
+    losses: LossSettings = field(default_factory=LossSettings)
+    examples: ExampleSettings = field(default_factory=ExampleSettings)
+    optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)

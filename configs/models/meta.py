@@ -1,9 +1,10 @@
-"""The shape of the meta-learner. The paper's baselines are other values of these settings."""
+"""The meta-learner's settings. The paper's baselines are other values of them."""
 
 from dataclasses import dataclass, field
 
-from ...configs.loader import check_choice, check_range
 from ...core.errors import ShowonceError
+from ..loader import check_choice, check_range
+from .optimiser import OptimiserSettings
 
 SIDE_STEP_PX = 32  # pictures' sides are multiples of the coarsest stride
 
@@ -56,3 +57,59 @@ class MetaSettings:
         """The paper's λ, for each block that has a head."""
         powers = [self.decay**k for k in range(self.blocks if self.multi_head else 1)]
         return [power / sum(powers) for power in powers]
+
+
+@dataclass
+class ExampleSettings:
+    humans: int = 2  # demonstrations of a task in each step
+    robots: int = 2
+    queries: int = 1  # further tables; with a focus, the demonstrations' tables are queries too
+    absent_share: float = 0.7  # of those tables, that lack the target
+    things: int = 8  # with a focus, other bins and objects serve as further targets
+    mixtures: int = 4  # ways to weigh the demonstrations, each an adaptation
+    domain_weights: str = "random"  # RDAML's a and b; or "fixed" at a half each
+    lone_share: float = 0.7  # of random mixtures that hold one demonstration, as at test time
+    augmentation: str = "all"  # or "paper": noise, colour and crop; or "none"
+
+    def __post_init__(self) -> None:
+        for key, low in (
+            ("humans", 0),
+            ("robots", 0),
+            ("queries", 1),
+            ("things", 1),
+            ("mixtures", 1),
+        ):
+            check_range(f"module.examples.{key}", getattr(self, key), low, 64)
+        check_range("module.examples.humans + robots", self.humans + self.robots, 1, 128)
+        for key in ("absent_share", "lone_share"):
+            check_range(f"module.examples.{key}", getattr(self, key), 0, 1)
+        check_choice("module.examples.domain_weights", self.domain_weights, ("random", "fixed"))
+        check_choice("module.examples.augmentation", self.augmentation, ("all", "paper", "none"))
+
+
+@dataclass
+class LossWeights:
+    cl: float = 1.0  # cross-entropy of the heat map; with fcl, this makes DRMA-DAML++
+    fcl: float = 1.0  # distance of the regressed point
+    focus: float = 1.0  # cross-entropy of where the demonstration put its object
+    objects: float = 0.25  # in the CL loss, of a target that is no bin
+
+    def __post_init__(self) -> None:
+        for key in ("cl", "fcl", "focus", "objects"):
+            check_range(f"module.losses.{key}", getattr(self, key), 0, 1e6)
+
+
+@dataclass
+class Settings:
+    network: MetaSettings = field(default_factory=MetaSettings)
+    examples: ExampleSettings = field(default_factory=ExampleSettings)
+    losses: LossWeights = field(default_factory=LossWeights)
+    optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)
+
+    def __post_init__(self) -> None:
+        if not self.network.focus:  # nothing else could tell the things of one table apart
+            check_range("module.examples.things, without a focus,", self.examples.things, 1, 1)
+            check_range("module.examples.mixtures, without a focus,", self.examples.mixtures, 1, 1)
+        head = self.network.answers
+        if not getattr(self.losses, head):
+            raise ShowonceError(f"module.network.answers={head} needs module.losses.{head} over 0.")
