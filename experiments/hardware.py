@@ -2,7 +2,6 @@
 
 import logging
 import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -10,38 +9,26 @@ from lightning import Trainer
 from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.fabric.utilities.warnings import PossibleUserWarning
 
-from ..configs.loader import check_choice, check_range
 from ..core.errors import ShowonceError
 from .checkpoints import AtomicCheckpointIO
+from .hardware_settings import HardwareSettings
 
 
-@dataclass
-class HardwareSettings:
-    accelerator: str = "auto"  # cpu or cuda; auto takes a GPU if there is one
-    precision: str = "auto"  # bf16-mixed where the hardware has it natively, else 32-true
-    threads: int | None = None  # of torch; default: one per core
+def chosen_device(hardware: HardwareSettings) -> str:
+    if hardware.accelerator == "cuda" and not torch.cuda.is_available():
+        raise ShowonceError("trainer.accelerator=cuda, but torch finds no GPU.")
+    return "cuda" if hardware.accelerator != "cpu" and torch.cuda.is_available() else "cpu"
 
-    def __post_init__(self) -> None:
-        check_choice("trainer.accelerator", self.accelerator, ("auto", "cpu", "cuda"))
-        precisions = ("auto", "32", "32-true", "bf16-mixed", "16-mixed")
-        check_choice("trainer.precision", self.precision, precisions)
-        check_range("trainer.threads", self.threads, 1, 1024)
-        if self.accelerator == "cuda" and not torch.cuda.is_available():
-            raise ShowonceError("trainer.accelerator=cuda, but torch finds no GPU.")
 
-    @property
-    def device(self) -> str:
-        return "cuda" if self.accelerator != "cpu" and torch.cuda.is_available() else "cpu"
-
-    @property
-    def chosen_precision(self) -> str:
-        if self.precision != "auto":
-            return self.precision
-        if self.device == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:  # emulated bf16 is far slower than float32
-            native = any(torch.cpu.get_capabilities().get(n) for n in ("avx512_bf16", "amx_bf16"))
-        return "bf16-mixed" if native else "32-true"
+def chosen_precision(hardware: HardwareSettings) -> str:
+    if hardware.precision != "auto":
+        return hardware.precision
+    if chosen_device(hardware) == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return "bf16-mixed" if native else "16-mixed"
+    # Emulated bf16 is far slower than float32.
+    native = any(torch.cpu.get_capabilities().get(n) for n in ("avx512_bf16", "amx_bf16"))
+    return "bf16-mixed" if native else "32-true"
 
 
 def make_trainer(hardware: HardwareSettings, **options: Any) -> Trainer:
@@ -52,9 +39,9 @@ def make_trainer(hardware: HardwareSettings, **options: Any) -> Trainer:
     warnings.filterwarnings("ignore", category=PossibleUserWarning)
     warnings.filterwarnings("ignore", category=FutureWarning, module="lightning")  # its own code's
     return Trainer(
-        accelerator=hardware.device,
+        accelerator=chosen_device(hardware),
         devices=1,
-        precision=hardware.chosen_precision,  # type: ignore[arg-type]  # checked against its names
+        precision=chosen_precision(hardware),  # type: ignore[arg-type]  # checked against its names
         plugins=[LightningEnvironment(), AtomicCheckpointIO()],  # no guessing at a cluster
         logger=False,
         enable_checkpointing=False,

@@ -10,6 +10,7 @@ from ..configs.loader import read_yaml, write_yaml
 from ..core.provenance import code_version, file_sha256
 from ..core.shards import Manifest
 from ..networks.weights import weights_file
+from .hardware import chosen_device, chosen_precision
 from .tracking import plain
 from .train_settings import TrainSettings
 
@@ -50,8 +51,8 @@ def start_recipe(
         "commands": [*earlier.get("commands", []), _command(argv)],
         "code_version": code_version(),
         "hardware": {
-            "device": settings.trainer.device,
-            "precision": settings.trainer.chosen_precision,
+            "device": chosen_device(settings.trainer),
+            "precision": chosen_precision(settings.trainer),
         },
         "initial_weights_sha256": initial,
         "settings": _without_paths(plain(asdict(settings))),

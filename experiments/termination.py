@@ -1,0 +1,58 @@
+"""SIGTERM, as an exception that ends the command with an exit code of its own."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import current_thread, main_thread
+
+TERMINATED_EXIT_CODE = 128 + signal.SIGTERM  # as a shell reports a process that SIGTERM killed
+
+
+class Terminated(SystemExit):
+    """The run was told to stop, and `resume=` continues it. Nothing went wrong."""
+
+    def __init__(self) -> None:
+        super().__init__(TERMINATED_EXIT_CODE)
+
+
+class Termination:
+    """Raises `Terminated` on SIGTERM, or only notes the signal while there is work to save."""
+
+    def __init__(self) -> None:
+        self.requested = False
+        self._deferred = False
+
+    @contextmanager
+    def handled(self, advice: str) -> Iterator[None]:
+        if current_thread() is not main_thread():  # which alone may handle signals
+            yield
+            return
+        before = signal.signal(signal.SIGTERM, self._receive)
+        try:
+            yield
+        except Terminated:
+            if advice:
+                print(f"Terminated. {advice}", file=sys.stderr)
+            raise
+        finally:
+            signal.signal(signal.SIGTERM, before)
+
+    @contextmanager
+    def deferred(self) -> Iterator[None]:
+        self._deferred = True
+        try:
+            yield
+        except Exception as error:
+            if self.requested:  # a scheduler signals every process, and not all of them survive it
+                raise Terminated from error
+            raise
+        finally:
+            self._deferred = False
+        if self.requested:
+            raise Terminated
+
+    def _receive(self, *_: object) -> None:
+        first, self.requested = not self.requested, True
+        if first and not self._deferred:
+            raise Terminated
