@@ -1,14 +1,22 @@
 """Weights & Biases runs that never prompt, and never hide a crash."""
 
 import json
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
-
-import wandb
+from typing import TYPE_CHECKING, Any
 
 from ..core.provenance import code_version
+
+if TYPE_CHECKING:
+    import wandb
+
+PROJECT = "showonce"
+_PATIENCE_S = 3.0
+_open_runs: list["wandb.Run"] = []
 
 
 def plain(value: Any) -> Any:
@@ -16,32 +24,79 @@ def plain(value: Any) -> Any:
     return json.loads(json.dumps(value, default=str))
 
 
+def is_online() -> bool:
+    """Whether the user is logged in, has chosen no other mode, and can reach the server."""
+    import wandb
+
+    settings = wandb.setup().settings
+    if settings.mode != "online" or not wandb.login(prompt=False, verify=False):
+        return False
+    return bool(settings.sweep_id) or _answers(settings.base_url)  # an agent has just reached it
+
+
+@cache
+def _answers(url: str) -> bool:
+    """A cluster's nodes often share the user's login but have no internet."""
+    import ssl
+    from urllib.error import HTTPError
+    from urllib.request import Request, urlopen
+
+    answered: list[bool] = []
+
+    def ask() -> None:
+        try:
+            urlopen(Request(url, method="HEAD"), timeout=_PATIENCE_S).close()
+            answered.append(True)
+        except OSError as error:  # a refusal or a private certificate is an answer too
+            if isinstance(error, HTTPError) or isinstance(error.__context__, ssl.SSLError):
+                answered.append(True)
+
+    asking = threading.Thread(target=ask, daemon=True)  # looking up a name has no time-out
+    asking.start()
+    asking.join(_PATIENCE_S)
+    if not answered:
+        print(f"{url} does not answer, so W&B is offline. `wandb sync` later.", file=sys.stderr)
+    return bool(answered)
+
+
 @contextmanager
 def tracked_run(
     out: Path, job_type: str, config: dict[str, Any], run_id: str | None = None
-) -> Iterator[wandb.Run]:
+) -> Iterator["wandb.Run"]:
     """A run stored in `out`/wandb, and online too if the user is logged in.
 
     `run_id` continues an earlier run. W&B's own variables (WANDB_MODE, WANDB_PROJECT,
-    WANDB_ENTITY, …) apply as usual.
+    WANDB_RUN_GROUP, …) apply as usual. Inside another tracked run, it is that run.
     """
     out.mkdir(parents=True, exist_ok=True)
-    defaults = wandb.setup().settings
-    online = defaults.mode == "online" and wandb.login(prompt=False, verify=False)
-    run = wandb.init(
-        project=defaults.project or "showonce",
-        name=defaults.run_name or out.resolve().name,
-        job_type=job_type,
-        dir=out,
-        config=plain(config) | {"code_version": code_version()},
-        mode="offline" if defaults.mode == "online" and not online else None,
-        id=run_id,
-        resume="allow" if run_id and online else None,
-        settings=wandb.Settings(silent=not online, console="off"),
-    )
+    if _open_runs:
+        _open_runs[0].config.update({job_type: plain(config)}, allow_val_change=True)
+        yield _open_runs[0]
+        return
+    run = _start(out, job_type, plain(config) | {"code_version": code_version()}, run_id)
+    _open_runs.append(run)
     exit_code = 1
     try:
         yield run
         exit_code = 0
     finally:
+        _open_runs.clear()
         run.finish(exit_code=exit_code)
+
+
+def _start(out: Path, job_type: str, config: dict[str, Any], run_id: str | None) -> "wandb.Run":
+    import wandb
+
+    defaults, online = wandb.setup().settings, is_online()
+    by_agent = bool(defaults.sweep_id)  # which has chosen the project and the id
+    return wandb.init(
+        project=None if by_agent else defaults.project or PROJECT,
+        name=defaults.run_name or (None if by_agent else out.resolve().name),
+        job_type=job_type,
+        dir=out,
+        config=config,
+        mode="offline" if defaults.mode == "online" and not online else None,
+        id=None if by_agent else run_id,
+        resume="allow" if online and (run_id or defaults.run_id) else None,
+        settings=wandb.Settings(silent=not online, console="off"),
+    )

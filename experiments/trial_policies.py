@@ -11,28 +11,33 @@ from ..configs.loader import check_choice
 from ..core.arrays import Mask
 from ..core.errors import NoObjectError, ShowonceError
 from ..core.provenance import code_version, file_sha256
-from ..networks.weights import load_weights, shipped_weights, weights_file
+from ..networks.weights import load_weights, shipped_weights
 from ..perception.segmenter import Segmenter
 from ..policies.catalogue import POLICIES, Ingredients
 from ..policies.demonstration import Demonstration
 from ..policies.imitation import Imitation
 from ..policies.policy import Policy, Refusal
+from .artifacts import local_weights
 from .tracking import plain
 from .trial_settings import META, VIDEO, TrialSettings
 
-_MODELS = {name: recipe.models for name, recipe in POLICIES.items()}
-_MODELS |= {VIDEO: ("actions",), META: ("meta",)}
+POLICY_MODELS = {name: recipe.models for name, recipe in POLICIES.items()}
+POLICY_MODELS |= {VIDEO: ("actions",), META: ("meta",)}
+
+
+def weights_key(model: str) -> str:
+    """The setting that names a model's weights."""
+    return f"{model}_weights" if model in ("matcher", "servoer") else "weights"
 
 
 def checked_weights(settings: TrialSettings) -> dict[str, Path]:
     """The file of each model that the policies need, read once so that a bad one fails early."""
-    others = {"matcher": settings.matcher_weights, "servoer": settings.servoer_weights}
     files = {}
     for name in settings.policy:
-        check_choice("policy", name, list(_MODELS))
-        for model in _MODELS[name]:
-            given = others.get(model, settings.weights)
-            files[model] = weights_file(given or shipped_weights(model), model)
+        check_choice("policy", name, list(POLICY_MODELS))
+        for model in POLICY_MODELS[name]:
+            given = getattr(settings, weights_key(model))
+            files[model] = local_weights(given or shipped_weights(model), model)
     for model, file in files.items():
         load_weights(file, model)
     return files
