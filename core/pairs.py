@@ -1,4 +1,7 @@
-"""The `pairs` sample: a bottleneck view and live views of one scene, with servo labels."""
+"""The `pairs` sample: a bottleneck view and live views of one scene, with servo labels.
+
+A sample made of photos has the same form, with no camera, poses or servo labels.
+"""
 
 import json
 from collections.abc import Sequence
@@ -15,6 +18,7 @@ from .shards import Sample
 
 KIND = "pairs"
 TARGET_ID = 1  # in `instances`: the object that the bottleneck view is of
+FIRST_BYSTANDER_ID = 200  # from here up: objects of another split, which are never a target
 MIN_VISIBLE_PX = 12
 
 
@@ -31,7 +35,7 @@ class ServoError:
 class PairView:
     image: Image
     instances: Array  # uint8: 0 for scenery, else the object's number, the same in every view
-    world_T_camera: Pose
+    world_T_camera: Pose | None
     world_T_objects: list[Pose | None]
     servo_error: ServoError | None  # None if the target is unseen or lies on another face
 
@@ -44,8 +48,13 @@ class PairView:
 class Pairs:
     bottleneck: PairView
     live: list[PairView]
-    K: Array
+    K: Array | None
     object_names: list[str]
+
+    @property
+    def are_photos(self) -> bool:
+        """If so, views may differ in size, and a name is the same object in every sample."""
+        return self.K is None
 
     @property
     def views(self) -> list[PairView]:
@@ -81,10 +90,10 @@ def _label(scene: Scene, renderings: Sequence[Rendering], index: int) -> ServoEr
 
 def encode_pairs(scene: Scene, renderings: Sequence[Rendering]) -> Sample:
     """The stored form of a scene whose first view is the bottleneck of its first object."""
-    sample, views = {}, []
+    sample: Sample = {}
+    views = []
     for index, (view, rendering) in enumerate(zip(scene.views, renderings, strict=True)):
-        sample[f"image{index}.jpg"] = encode_jpeg(rendering.image)
-        sample[f"instances{index}.png"] = cv2.imencode(".png", rendering.instances)[1].tobytes()
+        sample |= _pictures(index, encode_jpeg(rendering.image), rendering.instances)
         error, poses = _label(scene, renderings, index), view.world_T_models[: scene.object_count]
         views.append(
             {
@@ -98,6 +107,26 @@ def encode_pairs(scene: Scene, renderings: Sequence[Rendering]) -> Sample:
     return sample | {"json": json.dumps(labels).encode()}
 
 
+def encode_photos(photos: Sequence[tuple[bytes, Array]], object_names: list[str]) -> Sample:
+    """The stored form of (JPEG, instances) photos. The first is the first object's reference."""
+    sample: Sample = {}
+    for index, (jpeg, instances) in enumerate(photos):
+        sample |= _pictures(index, jpeg, instances)
+    unknown = [None] * len(object_names)
+    view = {"world_T_camera": None, "world_T_objects": unknown, "servo_error": None}
+    labels = {"K": None, "object_names": object_names, "views": [view] * len(photos)}
+    return sample | {"json": json.dumps(labels).encode()}
+
+
+def _pictures(index: int, jpeg: bytes, instances: Array) -> Sample:
+    png = cv2.imencode(".png", instances)[1].tobytes()
+    return {f"image{index}.jpg": jpeg, f"instances{index}.png": png}
+
+
+def _matrix(rows: list[list[float]] | None) -> Array | None:
+    return None if rows is None else np.array(rows)
+
+
 def decode_pairs(sample: Sample) -> Pairs:
     labels, views = json.loads(sample["json"]), []
     for index, view in enumerate(labels["views"]):
@@ -106,9 +135,9 @@ def decode_pairs(sample: Sample) -> Pairs:
             PairView(
                 decode_image(sample[f"image{index}.jpg"]),
                 np.asarray(cv2.imdecode(png, cv2.IMREAD_GRAYSCALE)),
-                np.array(view["world_T_camera"]),
-                [None if pose is None else np.array(pose) for pose in view["world_T_objects"]],
+                _matrix(view["world_T_camera"]),
+                [_matrix(pose) for pose in view["world_T_objects"]],
                 error and ServoError(tuple(error["e_xy_px"]), error["e_s"], error["e_r_rad"]),
             )
         )
-    return Pairs(views[0], views[1:], np.array(labels["K"]), labels["object_names"])
+    return Pairs(views[0], views[1:], _matrix(labels["K"]), labels["object_names"])
