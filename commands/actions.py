@@ -13,11 +13,9 @@ from ..core.arrays import Array
 from ..core.errors import ShowonceError
 from ..core.files import write_atomically
 from ..core.label_files import read_bundle
-from ..core.video import probe_clip
 from ..datagen.importers.video_files import find_videos
 from ..experiments.run_folder import require_unused
-from ..perception.features.extractors import FEATURE_KINDS, feature_extractor
-from ..perception.features.precomputed import FOREIGN_KIND, PrecomputedFeatures
+from ..perception.settings import FEATURE_KINDS
 from .arguments import name_bare_argument
 
 if TYPE_CHECKING:
@@ -52,6 +50,8 @@ def main(argv: Sequence[str]) -> None:
 
 
 def _checked_files(settings: LabellingSettings) -> dict[str, Path]:
+    from ..core.video import probe_clip
+
     source = settings.videos
     files = {path.stem: path for path in sorted(source.glob("[!.]*.npy"))}
     files = files or find_videos(source)
@@ -70,6 +70,10 @@ def _feature_reader(
     files: dict[str, Path], predictor: "ActionPredictor", backbone: Path | None
 ) -> Callable[[Path], Array]:
     """Gives features of the kind that the weights were trained on."""
+    from ..core.video import probe_clip
+    from ..perception.features.extractors import feature_extractor
+    from ..perception.features.precomputed import FOREIGN_KIND, PrecomputedFeatures
+
     first, wanted = next(iter(files.values())), predictor.feature_kind
     trained = f"{predictor.weights} was trained on {wanted} features"
     if first.suffix == ".npy":

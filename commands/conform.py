@@ -8,8 +8,6 @@ from omegaconf import MISSING
 
 from ..configs.loader import load_settings
 from ..core.errors import ShowonceError
-from ..robot.conformance import check_rig
-from ..robot.rig import read_rig
 from ..trials.operator.console import Console
 
 
@@ -21,6 +19,10 @@ class ConformSettings:
 
 def main(argv: Sequence[str]) -> None:
     settings = load_settings(ConformSettings, argv)
+    # Slow, so after the settings have been checked.
+    from ..robot.conformance import check_rig
+    from ..robot.rig import read_rig
+
     rig = read_rig(settings.rig)
     if settings.move:
         with Console() as console:

@@ -7,9 +7,6 @@ from pathlib import Path
 from omegaconf import MISSING
 
 from ..configs.loader import check_range, load_settings
-from ..robot.doctor import examine
-from ..robot.doctor_checks import Level
-from ..robot.rig import read_rig
 from .arguments import name_bare_argument
 
 
@@ -24,6 +21,11 @@ class DoctorSettings:
 
 def main(argv: Sequence[str]) -> None:
     settings = load_settings(DoctorSettings, name_bare_argument(argv, "rig"))
+    # Slow, so after the settings have been checked.
+    from ..robot.doctor import examine
+    from ..robot.doctor_checks import Level
+    from ..robot.rig import read_rig
+
     problems = 0
     for subject, findings in examine(read_rig(settings.rig), settings.duration_s).items():
         print(subject)

@@ -8,13 +8,8 @@ from omegaconf import MISSING
 
 from ..configs.loader import load_settings
 from ..core.files import write_atomically
-from ..core.video import MAX_PLAN_DURATION_S, probe_clip
-from ..core.video_truth import PLAN_FILE
 from ..experiments.run_folder import new_folder, require_unused
-from ..policies.video.annotating import write_annotated_video
-from ..policies.video.describing import describe_plan, encode_plan
 from ..policies.video.settings import PlanSettings
-from ..robot.rig import load_rig
 from .arguments import name_bare_argument
 
 VIDEO_FILE = "plan.mp4"
@@ -30,6 +25,13 @@ class PlanCommandSettings(PlanSettings):
 
 def main(argv: Sequence[str]) -> None:
     settings = load_settings(PlanCommandSettings, name_bare_argument(argv, "clip"))
+    # Slow, so after the settings have been checked.
+    from ..core.video import MAX_PLAN_DURATION_S, probe_clip
+    from ..core.video_truth import PLAN_FILE
+    from ..policies.video.annotating import write_annotated_video
+    from ..policies.video.describing import describe_plan, encode_plan
+    from ..robot.rig import load_rig
+
     probe_clip(settings.clip, MAX_PLAN_DURATION_S)
     if settings.out is not None:
         require_unused(settings.out)

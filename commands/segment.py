@@ -8,10 +8,8 @@ import numpy as np
 from omegaconf import MISSING
 
 from ..configs.loader import load_settings
-from ..core.images import overlay_mask, read_image, write_image
-from ..core.pairs import centroid_px
 from ..experiments.run_folder import require_unused
-from ..perception.segmenter import THRESHOLD, Segmenter
+from ..perception.settings import THRESHOLD
 
 
 @dataclass
@@ -28,6 +26,11 @@ class SegmentSettings:
 def main(argv: Sequence[str]) -> None:
     settings = load_settings(SegmentSettings, argv)
     require_unused(settings.out)
+    # Slow, so after the settings have been checked.
+    from ..core.images import overlay_mask, read_image, write_image
+    from ..core.pairs import centroid_px
+    from ..perception.segmenter import Segmenter
+
     reference, image = read_image(settings.reference), read_image(settings.image)
     find = Segmenter(
         reference,

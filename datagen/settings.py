@@ -8,7 +8,7 @@ from omegaconf import MISSING
 
 from ..configs.loader import check_choice, check_range
 from ..core.errors import ShowonceError
-from ..perception.features.extractors import FEATURE_KINDS, TrackFeatures
+from ..perception.settings import FEATURE_KINDS, TRACKS
 
 Limits: TypeAlias = dict[str, tuple[float, float]]
 
@@ -79,7 +79,7 @@ class VideoSettings(GenerateSettings):
     samples_per_pixel: int = 1  # before denoising
     val_fraction: float = 0.1  # of the rendered clips; up to 1 if there are synthetic samples
     shard_size: int = 4  # rendered clips
-    features: str = TrackFeatures.kind  # or "kinetics", "xclip", or "none" for clips and truth only
+    features: str = TRACKS  # or "kinetics", "xclip", or "none" for clips and truth only
     synthetic: int = 0  # further training samples, of noisy tracks that need no rendering
     cut_share: float = 0.05  # of clips, that start or end in mid-carry
     randomise: Randomisation = field(default_factory=Randomisation)
@@ -87,7 +87,7 @@ class VideoSettings(GenerateSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("features", self.features, (*FEATURE_KINDS, "none"))
-        if self.synthetic and self.features != TrackFeatures.kind:
+        if self.synthetic and self.features != TRACKS:
             raise ShowonceError(
                 f"synthetic={self.synthetic} makes tracks, so it needs features=tracks, "
                 f"not features={self.features}."

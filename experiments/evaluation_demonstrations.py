@@ -14,9 +14,8 @@ from ..core.objects.meshes import find_meshes
 from ..policies.demonstration import Demonstration
 from ..policies.demonstration_files import load_demonstration, save_demonstration
 from ..sim.manipulator import TOOL_T_CAMERA
+from ..sim.settings import REARRANGE, SORT
 from ..sim.setup import Origin, build_setup
-from ..sim.sorting.sort import SORT
-from ..sim.tabletop.rearrange import REARRANGE
 from ..sim.tasks import TASKS
 from ..sim.world import wrist_lens
 from ..trials.origins import ORIGIN_FILE, read_origin, write_origin

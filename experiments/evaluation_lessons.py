@@ -23,9 +23,9 @@ from ..policies.video.describing import describe_plan, encode_plan
 from ..policies.video.watching import plan_video
 from ..robot.rig import load_rig
 from ..sim.manipulator import GRIPPER
+from ..sim.settings import REARRANGE, SORT
 from ..sim.setup import Origin, build_setup
-from ..sim.sorting.sort import GOAL, SORT
-from ..sim.tabletop.rearrange import REARRANGE
+from ..sim.sorting.sort import GOAL
 from ..sim.world import WIDTH_PX
 from ..trials.causes import cause_of_failure, cause_of_missorting
 from ..trials.footage import panel

@@ -7,10 +7,7 @@ from pathlib import Path
 from ..configs.loader import check_choice, check_range
 from ..core.errors import ShowonceError
 from ..robot.safety import Limits
-from ..sim.setup import Imperfections
-from ..sim.sorting.sort import SORT
-from ..sim.tabletop.rearrange import REARRANGE
-from ..sim.tasks import TASKS
+from ..sim.settings import REARRANGE, SORT, WRIST_TASK_NAMES, Imperfections
 from .trial_settings import META, VIDEO, TrialSettings
 
 
@@ -23,7 +20,7 @@ class Way:
     default_task: str
 
 
-WRIST = Way("the wrist camera", tuple(TASKS), "grasp")
+WRIST = Way("the wrist camera", WRIST_TASK_NAMES, "grasp")
 WAYS = {  # by policy; all others learn from the wrist camera
     VIDEO: Way("a person's video", (REARRANGE,), REARRANGE),
     META: Way("three keyframes", (SORT,), SORT),

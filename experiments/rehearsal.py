@@ -10,10 +10,9 @@ from typing import Any
 from ..configs.loader import check_choice, read_yaml, write_yaml
 from ..core.errors import ShowonceError
 from ..robot.signals import watching_signals
-from ..sim.sorting.sort import SORT
+from ..sim.settings import REARRANGE, SORT
 from ..sim.standins.bench import Bench, Pace
 from ..sim.standins.rig_file import write_rig
-from ..sim.tabletop.rearrange import REARRANGE
 from ..sim.tasks import TASKS
 from ..trials.operator.console import Console, ConsoleClosed
 from ..trials.rehearsal import Stagehand, prepare_scenes

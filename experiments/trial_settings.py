@@ -6,9 +6,8 @@ from pathlib import Path
 
 from ..configs.loader import check_choice, check_range
 from ..core.errors import ShowonceError
-from ..policies.dome import DomeSettings
-from ..policies.imitation import REPLAYS
 from ..policies.meta.settings import SortSettings
+from ..policies.settings import REPLAYS, DomeSettings
 from ..policies.video.settings import PlanSettings
 
 VIDEO, META = "video", "meta"

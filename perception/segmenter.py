@@ -19,8 +19,8 @@ from .identity import Identity
 from .instances import blobs, distinct, objects
 from .object_maps import ObjectMaps, resize_mask, scaled_to
 from .reference import check_point, reference_masks
+from .settings import THRESHOLD
 
-THRESHOLD = 0.87  # on real photos, nine absent objects in ten score less
 _WORKING_PX = 640  # long side of the picture that cut-outs are taken from
 _MAX_OBJECTS = 8  # to check; each check costs a third as much as the whole U-Net
 _MAX_PROPOSALS = 4

@@ -8,9 +8,10 @@ from ..core.arrays import Array
 from ..networks.servoer import ServoPredictor
 from ..perception.segmenter import Segmenter
 from .demonstration import Stage
-from .dome import DomeServo, DomeSettings
+from .dome import DomeServo
 from .imitation import Aligner
 from .servo.servo import Servo
+from .settings import DomeSettings
 
 
 @dataclass(frozen=True, eq=False)

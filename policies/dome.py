@@ -1,32 +1,16 @@
 """DOME's visual servoing controller, as in section III-C of the paper."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.arrays import Array, Image, Mask, Pose
-from ..core.errors import ShowonceError
 from ..core.pairs import ServoError
 from .servo.command import ServoCommand, ServoStatus
+from .settings import DomeSettings
 
 _GAINS = np.array([0.07, 0.084, 0.015, 0.4])  # g_x, g_y and g_s in m/s, g_r in rad/s
 _PATIENCE = 10  # frames in a row with an empty mask
-
-
-@dataclass
-class DomeSettings:
-    """The paper tries gains of 1, 3, 5 and 7 times its base, and does not give its thresholds."""
-
-    gain: float = 5.0  # times the paper's base gains
-    threshold_xy: float = 0.005  # of e_xy, as a share of the image's side
-    threshold_scale: float = 0.02  # of e_s - 1
-    threshold_deg: float = 2.0  # of e_r
-
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if not 0 < value < np.inf:
-                raise ShowonceError(f"dome.{name} must be a finite number above 0.")
 
 
 def normalised_error(error: ServoError, width_px: int, height_px: int) -> Array:

@@ -16,7 +16,6 @@ from .policy import Action, Outcome
 from .replay import PoseReplay, VelocityReplay
 from .servo.command import ServoCommand, ServoStatus
 
-REPLAYS = ("poses", "velocities")
 _RETURN_S = 0.3  # time constant of the way back to the start
 _RETURNED_M, _RETURNED_RAD = 0.01, 0.05
 

@@ -9,8 +9,6 @@ import numpy as np
 from ..core.arrays import Array, Image
 from ..core.errors import ShowonceError
 
-LENSES = ("pinhole", "fisheye")
-
 
 @dataclass(frozen=True, eq=False)
 class Lens:

@@ -11,9 +11,10 @@ from ..core.arrays import Array, Pose
 from ..core.errors import ShowonceError
 from ..core.geometry import make_pose
 from . import rig_values as read
+from .choices import CAMERAS, LENSES
 from .gripper_shape import GripperShape
-from .lens import LENSES, Lens
-from .rig_parts import CAMERAS, CameraEntry, Capture, Device, RigFile, Tool
+from .lens import Lens
+from .rig_parts import CameraEntry, Capture, Device, RigFile, Tool
 from .safety import Limits
 
 FORMAT = 2

@@ -12,7 +12,6 @@ from .gripper_shape import GripperShape
 from .lens import Lens
 from .safety import Limits
 
-CAMERAS = ("wrist", "fixed")
 _ASPECT_TOLERANCE = 0.005  # encoders round sides to even numbers
 
 

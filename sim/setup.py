@@ -7,9 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from ..configs.loader import check_choice
 from ..core.arrays import Pose
-from ..core.errors import ShowonceError
 from ..core.geometry import make_pose
 from ..core.objects.meshes import load_mesh
 from ..core.objects.shapes import moved, prism, rectangle
@@ -18,7 +16,7 @@ from ..core.scene import Material, Model
 from ..robot.rig import FixedCamera
 from .layout import Lighting, random_lighting
 from .manipulator import TOOL_T_CAMERA
-from .mjcf_arm import load_arm
+from .settings import Imperfections
 from .tasks import TASKS
 from .tasks.grasp import Grasp
 from .tasks.task import Task
@@ -26,25 +24,6 @@ from .tasks.task import Task
 # Training draws its objects from stream 7001, so none of these is ever trained on.
 _SETUP_STREAM, _TRIAL_STREAM = 9001, 9002
 _HAND_EYE_M, _HAND_EYE_RAD = 0.001, np.radians(0.3)  # standard deviations, per axis
-
-
-@dataclass
-class Imperfections:
-    """Ways in which the simulated robot is as flawed as a real one, and its arm and camera."""
-
-    noise: bool = True  # in the pixels, the exposure and the reported pose
-    latency: bool = True  # each frame arrives one tick late
-    lighting: bool = True  # each trial is lit differently from the demonstration
-    hand_eye: bool = True  # the camera is about 1.5 mm and 0.5 degrees from where it is believed
-    wrist_width_px: int = 640  # of the wrist camera's 4:3 picture: 160, 320, 640 or 1280
-    arm: Path | None = None  # an MJCF file; default: a UR5e
-    flange: str | None = None  # its site or body for the gripper; default: attachment_site
-
-    def __post_init__(self) -> None:
-        check_choice("sim.wrist_width_px", str(self.wrist_width_px), ("160", "320", "640", "1280"))
-        if self.flange is not None and self.arm is None:
-            raise ShowonceError("sim.flange names a part of sim.arm=FILE, so give that too.")
-        load_arm(self.arm, self.flange)  # so that an unfit file is refused before a run begins
 
 
 @dataclass(frozen=True)

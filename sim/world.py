@@ -16,7 +16,8 @@ from .manipulator import TOOL_T_CAMERA, manipulator
 from .mjcf_arm import load_arm
 from .physics import STEP_S, Physics
 from .scene_renderer import LoadedScene
-from .setup import Imperfections, Setup
+from .settings import Imperfections
+from .setup import Setup
 
 WIDTH_PX, HEIGHT_PX = 640, 480  # of a head camera, and of pictures for people
 START_HEIGHT_M = 0.45

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from ..core.errors import ShowonceError
 from ..core.files import write_atomically
+from ..sim.settings import REARRANGE, SORT
 from ..sim.setup import Origin
-from ..sim.sorting.sort import SORT
-from ..sim.tabletop.rearrange import REARRANGE
 
 FORMAT_VERSION = 1
 ORIGIN_FILE, RIG_FILE = "origin.json", "rig.yaml"

@@ -21,7 +21,8 @@ from ..robot.rig import Rig, load_rig, save_rig
 from ..sim.layout import Layout, Lighting, random_lighting
 from ..sim.manipulator import TOOL_T_CAMERA
 from ..sim.scene_renderer import MujocoRenderer
-from ..sim.setup import Imperfections, Origin, Setup
+from ..sim.settings import Imperfections
+from ..sim.setup import Origin, Setup
 from ..sim.tabletop.head import BASE_T_PARKED, parked_robot
 from ..sim.tabletop.rearrange import Rearrange
 from ..sim.tabletop.scenario import Scenario, build_scenario, rearranged

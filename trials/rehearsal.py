@@ -9,13 +9,12 @@ from ..core.arrays import Pose
 from ..core.geometry import make_pose
 from ..core.video_truth import CLIP_FILE
 from ..sim.layout import Layout
-from ..sim.setup import Imperfections, Origin
-from ..sim.sorting.sort import SORT
+from ..sim.settings import REARRANGE, SORT, Imperfections
+from ..sim.setup import Origin
 from ..sim.standins.bench import Bench
 from ..sim.standins.hand import Hand
 from ..sim.standins.scenes import Scenes, wrist_scenes
 from ..sim.tabletop.head import BASE_T_PARKED
-from ..sim.tabletop.rearrange import REARRANGE
 from ..sim.tabletop.scenario import rearranged
 from .operator.starts import load_schedule
 from .rearranging import Staging

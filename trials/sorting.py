@@ -23,7 +23,8 @@ from ..robot.rig import Rig, load_rig, save_rig
 from ..sim.layout import Layout, Lighting
 from ..sim.manipulator import TOOL_T_CAMERA
 from ..sim.scene_renderer import MujocoRenderer
-from ..sim.setup import Imperfections, Origin, Setup
+from ..sim.settings import Imperfections
+from ..sim.setup import Origin, Setup
 from ..sim.sorting.head import BASE_T_BINS, overhead_camera
 from ..sim.sorting.sort import Sort
 from ..sim.tabletop.head import BASE_T_PARKED

@@ -1,34 +1,19 @@
 """Writes the features of users' videos, and their labels if any, in the field's layout."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
-from omegaconf import MISSING
 from tqdm import tqdm
 
-from ...configs.loader import check_choice
 from ...core.errors import ShowonceError
 from ...core.files import write_atomically
 from ...core.video import probe_clip
-from ...perception.features.extractors import FEATURE_KINDS, FeatureExtractor, feature_extractor
+from ...perception.features.extractors import FeatureExtractor, feature_extractor
 from ...perception.features.precomputed import FeatureRecord, read_record, write_features
+from .feature_settings import FeatureSettings
 from .field_layout import FEATURES, MAPPING, TRUTH
 from .own_videos import read_own_videos
 from .sources import Collection
 from .video_files import claim_name, find_videos
-
-
-@dataclass
-class FeatureSettings:
-    videos: Path = MISSING  # a video, or a folder of them
-    out: Path = MISSING  # gets features/NAME.npy; files that are there are kept
-    features: str = "tracks"  # or kinetics, or xclip
-    backbone: Path | None = None  # S3D weights for kinetics, in place of the download
-    labels: Path | None = None  # a CSV file of time ranges, to write groundTruth/ and mapping.txt
-    background: str = "background"  # the class of frames in no range
-
-    def __post_init__(self) -> None:
-        check_choice("features", self.features, FEATURE_KINDS)
 
 
 def write_feature_files(settings: FeatureSettings) -> list[Path]:

@@ -8,7 +8,7 @@ from omegaconf import MISSING
 from ...configs.loader import check_choice, check_range
 from ...core.errors import ShowonceError
 from ...policies.video.settings import PlanSettings
-from ...trials.operator.preview import PreviewSettings
+from ...trials.operator.settings import PreviewSettings
 from ...trials.operator.starts import StartSettings
 from ..trial_settings import META, VIDEO, TrialSettings
 

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Protocol
 from ...core.actions import ACTION_RATE_HZ
 from ...core.arrays import Array
 from ...core.errors import ShowonceError
+from ...core.pretrained import S3D_SHA256_START
 from ...core.provenance import file_sha256
 from ...core.video import MAX_DURATION_S, MAX_PLAN_DURATION_S
+from ..settings import FEATURE_KINDS, TRACKS
 from .precomputed import PrecomputedFeatures
 
 if TYPE_CHECKING:
     from ...networks.video_encoders import VideoEncoder
-
-FEATURE_KINDS = ("tracks", "kinetics", "xclip")
-_PUBLISHED_S3D = "d76dad2f"  # how the SHA-256 of torchvision's own file begins
 
 
 class FeatureExtractor(Protocol):
@@ -37,7 +36,7 @@ class FeatureExtractor(Protocol):
 class TrackFeatures:
     """How hands and objects move, with nothing of how they look."""
 
-    kind = "tracks"
+    kind = TRACKS
     rate_hz = ACTION_RATE_HZ
     max_duration_s = MAX_PLAN_DURATION_S  # tracking keeps the frames in a temporary file
 
@@ -58,9 +57,8 @@ class KineticsFeatures:
 
     @cached_property
     def kind(self) -> str:
-        if self.backbone is None or (digest := file_sha256(self.backbone)[:8]) == _PUBLISHED_S3D:
-            return self.network
-        return f"{self.network}:{digest}"
+        digest = file_sha256(self.backbone)[:8] if self.backbone else S3D_SHA256_START
+        return self.network if digest == S3D_SHA256_START else f"{self.network}:{digest}"
 
     @cached_property
     def _encoder(self) -> "VideoEncoder":
@@ -93,7 +91,7 @@ def feature_extractor(
             raise ShowonceError(
                 f"{kind} features are made at {ACTION_RATE_HZ:g} Hz. Leave out rate_hz."
             )
-        return TrackFeatures() if kind == "tracks" else KineticsFeatures(kind, backbone)
+        return TrackFeatures() if kind == TRACKS else KineticsFeatures(kind, backbone)
     if kind and (folder := Path(kind).expanduser()).is_dir():
         return PrecomputedFeatures(folder, rate_hz)
     raise ShowonceError(

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import ShowonceError
+from ..choices import MIN_PHOTOS
 from ..lens import Lens
 from ..rig_parts import FixedCamera
 from .boards import Board
 from .intrinsics import Sighting, check_tilts, coverage, fit_lens, locate
 from .mounting import Mounting, find_mounting, scale_doubt
-from .photos import MIN_PHOTOS, Photo, find_boards, list_photos, named_photos
+from .photos import Photo, find_boards, list_photos, named_photos
 from .pose_tables import read_poses
 
 # Corner errors, as shares of the picture's width: 1 and 2 pixels in 640.

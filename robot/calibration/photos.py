@@ -6,9 +6,9 @@ from pathlib import Path, PureWindowsPath
 
 from ...core.errors import ShowonceError
 from ...core.images import PHOTO_SUFFIXES, read_image
+from ..choices import MAX_PHOTOS, MIN_PHOTOS
 from .boards import Board, Corners
 
-MIN_PHOTOS, MAX_PHOTOS = 4, 200
 _SUFFIXES = (*PHOTO_SUFFIXES, ".pgm", ".ppm")
 
 

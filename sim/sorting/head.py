@@ -6,7 +6,8 @@ from numpy.random import Generator
 from ...core.arrays import Pose
 from ...core.geometry import intrinsics, looking_down, make_pose
 from ...robot.rig import FixedCamera
-from ..setup import Head, Imperfections
+from ..settings import Imperfections
+from ..setup import Head
 from ..tabletop.head import calibrated
 from ..world import HEIGHT_PX, WIDTH_PX
 

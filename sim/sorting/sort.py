@@ -17,7 +17,6 @@ from ..tasks.grasp import narrow_side_to_the_fingers
 from ..tasks.props import tilt_rad
 from ..tasks.task import Target, Task
 
-SORT = "sort"
 GOAL, HELD = "goal", "held"  # bodies
 UPRIGHT_RAD = np.radians(10)
 _REST_S, _REST_M = 0.3, 0.003  # an object at rest moves less than this far in this time

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from ...core.arrays import Pose
 from ..layout import Layout, demonstration_layout, random_layout
-from ..setup import Imperfections, Origin, Setup, build_setup
+from ..settings import Imperfections
+from ..setup import Origin, Setup, build_setup
 from ..world import BASE_T_START
 
 

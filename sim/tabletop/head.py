@@ -13,7 +13,8 @@ from ..bodies import Body
 from ..layout import BASE_T_AREA
 from ..manipulator import MAX_OPENING_M, manipulator
 from ..physics import Physics
-from ..setup import Head, Imperfections, calibration_error
+from ..settings import Imperfections
+from ..setup import Head, calibration_error
 from ..world import HEIGHT_PX, WIDTH_PX
 
 BASE_T_PARKED: Pose = looking_down((0.39, 0.16, 0.42))

@@ -7,7 +7,6 @@ from ..tasks.props import tilt_rad
 from ..tasks.task import Target, Task
 from .scenario import Goal, Scenario
 
-REARRANGE = "rearrange"
 TOLERANCE_M, UPRIGHT_RAD = 0.03, np.radians(10)
 
 

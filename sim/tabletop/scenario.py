@@ -11,7 +11,8 @@ from numpy.random import Generator
 from ...core.arrays import Pose
 from ...core.errors import ShowonceError
 from ...core.geometry import make_pose
-from ..setup import Head, Imperfections, Origin
+from ..settings import Imperfections
+from ..setup import Head, Origin
 from .head import random_head
 from .items import Item
 from .moves import Errand, random_errands

@@ -1,26 +1,15 @@
 """The simulated tasks for a wrist camera: DOME's seven, and one in two stages."""
 
 from collections.abc import Callable
+from importlib import import_module
 
 from numpy.random import Generator
 
-from .draw import Draw
-from .grasp import Grasp
-from .hammer import Hammer
-from .insert import Insert
-from .lift_drop import LiftDrop
-from .place import Place
-from .scoop import Scoop
-from .stack import Stack
+from ..settings import PAPER_TASK_NAMES, WRIST_TASK_NAMES
 from .task import Task
 
-PAPER_TASKS: dict[str, Callable[[Generator], Task]] = {
-    "hammer": Hammer,
-    "lift_drop": LiftDrop,
-    "scoop": Scoop,
-    "draw": Draw,
-    "place": Place,
-    "insert": Insert,
-    "grasp": Grasp,
+TASKS: dict[str, Callable[[Generator], Task]] = {
+    name: getattr(import_module(f".{name}", __name__), name.title().replace("_", ""))
+    for name in WRIST_TASK_NAMES
 }
-TASKS = PAPER_TASKS | {"stack": Stack}
+PAPER_TASKS = {name: TASKS[name] for name in PAPER_TASK_NAMES}

@@ -12,8 +12,8 @@ from showonce.policies.policy import Action, Outcome
 from showonce.robot.protocols import RobotFault
 from showonce.trials.log import TrialLog
 from showonce.trials.operator.overlay import Prop
-from showonce.trials.operator.preview import PreviewSettings
 from showonce.trials.operator.running import Lesson, Sitting
+from showonce.trials.operator.settings import PreviewSettings
 from showonce.trials.operator.starts import Place, Schedule, Start
 from showonce.trials.operator.station import open_station
 from showonce.trials.results import TrialResult

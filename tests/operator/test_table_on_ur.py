@@ -7,7 +7,8 @@ import pytest
 
 from showonce import evaluate
 from showonce.core.errors import ShowonceError
-from showonce.sim.setup import Imperfections, Origin
+from showonce.sim.settings import Imperfections
+from showonce.sim.setup import Origin
 from showonce.sim.standins.scenes import Scenes
 from showonce.sim.standins.ur import UrStandIn
 from showonce.sim.tabletop.head import BASE_T_PARKED

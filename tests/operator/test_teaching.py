@@ -15,7 +15,7 @@ from showonce.robot.protocols import RobotFault
 from showonce.robot.rig import update_rig
 from showonce.trials.operator import filming
 from showonce.trials.operator.jog import Jog
-from showonce.trials.operator.preview import PreviewSettings
+from showonce.trials.operator.settings import PreviewSettings
 from showonce.trials.operator.station import open_station
 from showonce.trials.operator.teaching import Teacher, taught_poses
 

@@ -1,8 +1,9 @@
 import numpy as np
 
 from showonce.core.pairs import ServoError
-from showonce.policies.dome import DomeServo, DomeSettings
+from showonce.policies.dome import DomeServo
 from showonce.policies.servo.command import ServoStatus
+from showonce.policies.settings import DomeSettings
 
 IMAGE = np.zeros((48, 64, 3), np.uint8)
 

@@ -15,7 +15,8 @@ from showonce.robot.moves import move_to
 from showonce.sim.devices import simulated_robot
 from showonce.sim.engine import mujoco
 from showonce.sim.mjcf_arm import load_arm
-from showonce.sim.setup import Imperfections, Origin, build_setup
+from showonce.sim.settings import Imperfections
+from showonce.sim.setup import Origin, build_setup
 from showonce.trials.scripted import demonstrate
 from showonce.trials.simulated import run_episode, trial_world
 

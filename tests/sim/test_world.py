@@ -11,7 +11,8 @@ from showonce.robot.protocols import RobotFault
 from showonce.sim.devices import SimArm, simulated_robot
 from showonce.sim.kinematics import Kinematics
 from showonce.sim.layout import BASE_T_AREA, demonstration_layout, random_layout
-from showonce.sim.setup import Imperfections, Origin, build_setup
+from showonce.sim.settings import Imperfections
+from showonce.sim.setup import Origin, build_setup
 from showonce.sim.world import World
 
 PERFECT = {field.name: False for field in fields(Imperfections) if field.type is bool}

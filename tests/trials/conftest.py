@@ -7,7 +7,8 @@ import pytest
 from showonce.core.geometry import make_pose
 from showonce.robot.protocols import RobotFault
 from showonce.sim.devices import simulated_robot
-from showonce.sim.setup import Imperfections, Origin, build_setup
+from showonce.sim.settings import Imperfections
+from showonce.sim.setup import Origin, build_setup
 from showonce.trials.judges import judge
 from showonce.trials.scripted import demonstrate, follow, go_to
 from showonce.trials.simulated import trial_world

@@ -16,7 +16,7 @@ from showonce.core.errors import ShowonceError
 from showonce.core.images import read_image, resize, write_image
 from showonce.experiments.evaluation_settings import EvaluateSettings
 from showonce.robot.rig import load_rig, save_rig
-from showonce.sim.setup import Imperfections
+from showonce.sim.settings import Imperfections
 from showonce.sim.sorting.sort import GOAL
 from showonce.trials.origins import read_origin
 from showonce.trials.sorting import KEYFRAME_FILES, SortStaging

@@ -7,10 +7,11 @@ import pytest
 
 from showonce.core.geometry import invert
 from showonce.core.pairs import servo_error
-from showonce.policies.dome import DomeServo, DomeSettings
+from showonce.policies.dome import DomeServo
 from showonce.policies.imitation import Imitation
 from showonce.policies.policy import Outcome
 from showonce.policies.servo.command import ServoCommand, ServoStatus
+from showonce.policies.settings import DomeSettings
 from showonce.robot.motion import rotate_twist, twist_between
 from showonce.robot.protocols import Frame
 from showonce.robot.safety import Limits

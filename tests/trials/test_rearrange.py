@@ -19,7 +19,8 @@ from showonce.policies.video.scheduling import Scheduler, Wish
 from showonce.robot.safety import Limits
 from showonce.sim.layout import Layout, Lighting
 from showonce.sim.manipulator import GRIPPER, TOOL_T_CAMERA
-from showonce.sim.setup import Imperfections, Origin, Setup
+from showonce.sim.settings import Imperfections
+from showonce.sim.setup import Origin, Setup
 from showonce.sim.tabletop.head import BASE_T_PARKED, random_head
 from showonce.sim.tabletop.items import Item
 from showonce.sim.tabletop.rearrange import Rearrange, body_name

@@ -21,7 +21,8 @@ from showonce.robot.safety import Limits
 from showonce.sim.devices import simulated_robot
 from showonce.sim.layout import Layout
 from showonce.sim.manipulator import GRIPPER
-from showonce.sim.setup import Imperfections, Origin
+from showonce.sim.settings import Imperfections
+from showonce.sim.setup import Origin
 from showonce.sim.sorting.sort import GOAL, Sort
 from showonce.sim.tabletop.head import BASE_T_PARKED
 from showonce.sim.world import World

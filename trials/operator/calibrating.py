@@ -13,12 +13,12 @@ from ...core.images import read_image, write_image
 from ...robot.calibration.boards import Board
 from ...robot.calibration.hand_eye import tilt_spread_rad
 from ...robot.calibration.mounting import MIN_TILT_RAD
-from ...robot.calibration.photos import MAX_PHOTOS, named_photos
+from ...robot.calibration.photos import named_photos
 from ...robot.calibration.pose_tables import read_poses, write_poses
+from ...robot.choices import MAX_PHOTOS
 from ...robot.robot import Observation
 from .station import Station
 
-MOVES = ("hand", "keys", "pendant")
 POSES = "poses.csv"
 _PARTS = ("top left", "top right", "bottom left", "bottom right")
 _GOOD_TILT_RAD = 2 * MIN_TILT_RAD

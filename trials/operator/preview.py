@@ -5,7 +5,6 @@ import secrets
 import threading
 import time
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import cache
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,11 +13,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...configs.loader import check_range
 from ...core.arrays import Image
 from ...core.errors import ShowonceError
 from ...core.images import encode_jpeg, resize
 from .console import Console
+from .settings import PreviewSettings
 
 _TERMINAL_PERIOD_S = 0.25
 _MAX_COLUMNS = 96
@@ -32,16 +31,6 @@ picture.onload = () => setTimeout(next, 100);
 picture.onerror = () => setTimeout(next, 1000);
 next();
 </script>"""
-
-
-@dataclass
-class PreviewSettings:
-    terminal: bool = True  # draw the live picture in the terminal
-    page: bool = True  # serve it at full size, to this machine only
-    port: int = 0  # of that page; 0 takes a free one
-
-    def __post_init__(self) -> None:
-        check_range("preview.port", self.port, 0, 65535)
 
 
 @cache

@@ -15,7 +15,8 @@ from ...robot.session import RigRobot, open_robot
 from ..recording import is_still
 from . import jog
 from .console import Console
-from .preview import Preview, PreviewSettings
+from .preview import Preview
+from .settings import PreviewSettings
 from .ways import turn_rad, way_over
 
 ANY_KEY_STOPS = "The arm is moving. Any key stops it."

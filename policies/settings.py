@@ -1,0 +1,23 @@
+"""Settings of the wrist camera's policies."""
+
+import math
+from dataclasses import dataclass
+
+from ..core.errors import ShowonceError
+
+REPLAYS = ("poses", "velocities")
+
+
+@dataclass
+class DomeSettings:
+    """The paper tries gains of 1, 3, 5 and 7 times its base, and does not give its thresholds."""
+
+    gain: float = 5.0  # times the paper's base gains
+    threshold_xy: float = 0.005  # of e_xy, as a share of the image's side
+    threshold_scale: float = 0.02  # of e_s - 1
+    threshold_deg: float = 2.0  # of e_r
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not 0 < value < math.inf:
+                raise ShowonceError(f"dome.{name} must be a finite number above 0.")
