@@ -13,27 +13,21 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
+from bench_inputs import film_of_length
 
 from showonce import plan_video
 from showonce.commands.main import run
 from showonce.configs.loader import load_settings
 from showonce.core.actions import ACTION_RATE_HZ
+from showonce.core.pretrained import DEFAULT_DETECTOR
 from showonce.core.video import read_frames_at
-from showonce.datagen.assets import Assets
-from showonce.datagen.videos.backdrop import random_backdrop
-from showonce.datagen.videos.filming import film
-from showonce.datagen.videos.sampling import random_performance
-from showonce.datagen.videos.truth import truth_of
 from showonce.networks.actions.predictor import ActionPredictor
 from showonce.perception.detector import BODY_PROMPTS, DEFAULT_PROMPTS, Detector
-from showonce.perception.detector_name import DEFAULT_DETECTOR
-from showonce.sim.scene_renderer import MujocoRenderer
 
 
 @dataclass
@@ -47,19 +41,6 @@ def _seconds(work: Callable[[], object]) -> float:
     start_s = time.perf_counter()
     work()
     return time.perf_counter() - start_s
-
-
-def _film(settings: Settings, path: Path) -> tuple[int, int]:
-    """Films the first random performance of the wanted length. Gives its frames and moves."""
-    for index in count():
-        rng = np.random.default_rng([settings.seed, index])
-        truth = truth_of(performance := random_performance(rng, cut_share=0))
-        if truth.moves and abs(len(truth.actions) / ACTION_RATE_HZ - settings.length_s) < 0.5:
-            break
-    film(
-        performance, random_backdrop(rng, Assets(), performance.table), MujocoRenderer(), rng, path
-    )
-    return len(truth.actions), len(truth.moves)
 
 
 @torch.inference_mode()
@@ -80,7 +61,9 @@ def _peer_frame_s(settings: Settings, path: Path) -> float:
 def main(argv: Sequence[str]) -> None:
     settings = load_settings(Settings, argv)
     with TemporaryDirectory() as scratch:
-        frames, moves = _film(settings, path := Path(scratch, "clip.mp4"))
+        frames, moves = film_of_length(
+            settings.seed, settings.length_s, path := Path(scratch, "clip.mp4")
+        )
         print(f"{frames / ACTION_RATE_HZ:.1f} s at 640x480: {frames} frames, {moves} moves")
         ActionPredictor(), Detector()(read_frames_at(path, [0])[0])
         ours_s = _seconds(lambda: plan_video(path))

@@ -1,16 +1,21 @@
 """The ResNet that gives the segmenter its feature pyramid."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, cast
 
 import timm
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from ..core.errors import ShowonceError
+from ..core.pretrained import WEIGHTS_FILE
+from .hub import hub_folder
 from .learned import Backbone
 
 
@@ -29,13 +34,23 @@ def masked_mean(features: Tensor, alpha: Tensor) -> Tensor:
 
 
 def timm_model(name: str, pretrained: bool, **options: Any) -> Any:
+    # The name may come from a weights file, so it must not lead to a folder or a stranger's files.
+    if not re.fullmatch(r"[\w.-]+", name) or not timm.is_model(name):
+        raise ShowonceError(f"The backbone {name} is not in timm.list_models().")
+    if pretrained:
+        file = hub_folder(_repository(name)) / WEIGHTS_FILE
+        options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": False}
     try:
-        model = timm.create_model(name, pretrained, num_classes=0, **options)
-    except (OSError, RuntimeError) as error:
-        raise ShowonceError(
-            f"Cannot load the backbone {name}, which downloads on first use: {error}"
-        ) from error
-    return model
+        return timm.create_model(name, pretrained, num_classes=0, **options)
+    except (OSError, RuntimeError, SafetensorError) as error:
+        raise ShowonceError(f"Cannot load the backbone {name}: {error}") from error
+
+
+def _repository(name: str) -> str:
+    with suppress(RuntimeError):  # an unknown tag
+        if (published := timm.models.get_pretrained_cfg(name)) and published.hf_hub_id:
+            return published.hf_hub_id
+    raise ShowonceError(f"The backbone {name} is not in timm.list_pretrained().")
 
 
 def fold_batch_norms(network: nn.Module) -> None:

@@ -29,7 +29,10 @@ class LearnedNetwork(nn.Module):
         }
 
     def load_learned_state(self, state: Mapping[str, Tensor]) -> None:
+        """A checkpoint's state also has the frozen backbones, which are already in place."""
         expected = {key: value.shape for key, value in self.learned_state().items()}
+        frozen = self.state_dict().keys() - expected.keys()
+        state = {key: value for key, value in state.items() if key not in frozen}
         given = {key: value.shape for key, value in state.items()}
         if differing := sorted(key for key, _ in expected.items() ^ given.items()):
             raise ShowonceError(

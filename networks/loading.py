@@ -5,8 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from ..core.errors import ShowonceError
+from ..core.weights_files import shipped_weights, weights_file
 from .learned import LearnedNetwork
-from .weights import load_weights, shipped_weights, weights_file
+from .weights import load_weights
 
 Network = TypeVar("Network", bound=LearnedNetwork)
 
@@ -16,7 +18,13 @@ def _load(
     build: Callable[[Any], LearnedNetwork], schema: type, name: str, path: Path, _written_ns: int
 ) -> LearnedNetwork:
     settings, state = load_weights(path, name)
-    network = build(schema(**settings)).eval().requires_grad_(False)
+    try:
+        shape = schema(**settings)
+    except TypeError as error:
+        raise ShowonceError(
+            f"{path} has network settings that this release cannot use ({error}). Upgrade showonce."
+        ) from error
+    network = build(shape).eval().requires_grad_(False)
     network.load_learned_state(state)
     return network
 

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from inspect import signature
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch import Tensor
 from ..core.arrays import Array, Image
 from ..core.errors import ShowonceError
 from ..core.images import resize
-from .hub import quiet_transformers
+from .hub import hub_folder, quiet_transformers
 
 _ROUGH_PATCH_SHARE = 0.5  # of the patches that OWL-ViT was trained with
 
@@ -102,11 +103,12 @@ def load_zero_shot_model(name: str, prompts: tuple[str, ...]) -> ZeroShotModel:
     from transformers import AutoModelForZeroShotObjectDetection, AutoProcessor
 
     quiet_transformers()
+    folder = Path(name) if Path(name).is_dir() else hub_folder(name)
     try:
         model: Any = AutoModelForZeroShotObjectDetection.from_pretrained(
-            name, trust_remote_code=False
+            folder, trust_remote_code=False
         )
-        processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)  # type: ignore[no-untyped-call]
+        processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise ShowonceError(

@@ -8,12 +8,11 @@ import torch
 
 from ..core.arrays import Array, Image, Mask
 from ..core.boxes import box_around
-from ..core.errors import ShowonceError
 from ..core.images import resize
+from ..core.pretrained import SAM
 from .encoder import normalised
-from .hub import quiet_transformers
+from .hub import hub_folder, quiet_transformers
 
-_NAME = "facebook/sam2.1-hiera-tiny"
 _SIZE_PX = 512  # half of SAM's own size: a fifth of the time, and enough for one large object
 
 
@@ -28,15 +27,11 @@ def _model(size_px: int) -> Any:
     from transformers import Sam2Config, Sam2Model
 
     quiet_transformers()
-    try:
-        config: Any = Sam2Config.from_pretrained(_NAME)
-        config.prompt_encoder_config.image_size = size_px
-        config.vision_config.backbone_feature_sizes = [[size_px // k] * 2 for k in (4, 8, 16)]
-        return Sam2Model.from_pretrained(_NAME, config=config)
-    except OSError as error:
-        raise ShowonceError(
-            f"Cannot load {_NAME}, which downloads on first use: {error}"
-        ) from error
+    folder = hub_folder(SAM)
+    config: Any = Sam2Config.from_pretrained(folder)
+    config.prompt_encoder_config.image_size = size_px
+    config.vision_config.backbone_feature_sizes = [[size_px // k] * 2 for k in (4, 8, 16)]
+    return Sam2Model.from_pretrained(folder, config=config)
 
 
 class Reading(NamedTuple):
@@ -69,8 +64,23 @@ class Outliner:
             input_boxes=None if boxes_px is None else torch.tensor(boxes_px).float()[None],
             multimask_output=points_px is not None,
         )
-        logits, confidences = output.pred_masks.flatten(0, 2), output.iou_scores.flatten()
-        return list(map(Reading, logits.numpy(), confidences.tolist()))
+        return _readings(output)
+
+    @torch.inference_mode()
+    def clicked(self, points_px: Array, is_inside: Array) -> list[Reading]:
+        """One object, from clicks (N, 2) on and off it. One click alone has three readings."""
+        output = self._model(
+            image_embeddings=self._encoded,
+            input_points=torch.tensor(points_px).float()[None, None],
+            input_labels=torch.tensor(is_inside).int()[None, None],
+            multimask_output=len(points_px) == 1,
+        )
+        return _readings(output)
+
+
+def _readings(output: Any) -> list[Reading]:
+    logits, confidences = output.pred_masks.flatten(0, 2), output.iou_scores.flatten()
+    return list(map(Reading, logits.numpy(), confidences.tolist()))
 
 
 def outlines(image: Image, point_px: Array, rough: Mask) -> list[Outline]:

@@ -9,10 +9,11 @@ from torch import Tensor, nn
 
 from ..core.arrays import Array
 from ..core.errors import ShowonceError
+from ..core.pretrained import S3D_URL, XCLIP
+from .hub import hub_folder, s3d_file
 
 WINDOW_FRAMES = 16
 SIDE_PX = 224
-_XCLIP = "microsoft/xclip-base-patch32"
 
 
 class VideoEncoder(nn.Module):
@@ -39,14 +40,14 @@ class S3dEncoder(VideoEncoder):
         from torchvision.models.video import S3D_Weights, s3d
 
         published, network = S3D_Weights.KINETICS400_V1, s3d()
+        file = weights or s3d_file()
         try:
-            state = _read_state(weights) if weights else published.get_state_dict(check_hash=True)
-            network.load_state_dict(state)
+            network.load_state_dict(_read_state(file))
         except Exception as e:  # unpickling a file of another kind can raise anything
             reason = str(e).partition("\n")[0]
             raise ShowonceError(
-                f"Cannot load S3D's weights from {weights or published.url} ({reason}). "
-                f"Give a copy of {published.url} as backbone=FILE."
+                f"Cannot load S3D's weights from {file} ({reason}). "
+                f"Give a copy of {S3D_URL} as backbone=FILE."
             ) from e
         self.features = network.features
         self.mean, self.deviation = published.transforms().mean, published.transforms().std
@@ -70,12 +71,7 @@ class XclipEncoder(VideoEncoder):
         from transformers import XCLIPModel
         from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
-        try:
-            self.network: Any = XCLIPModel.from_pretrained(_XCLIP)
-        except OSError as error:
-            raise ShowonceError(
-                f"Cannot load {_XCLIP}, which downloads on first use: {error}"
-            ) from error
+        self.network: Any = XCLIPModel.from_pretrained(hub_folder(XCLIP))
         self.mean, self.deviation = tuple(IMAGENET_DEFAULT_MEAN), tuple(IMAGENET_DEFAULT_STD)
 
     def forward(self, windows: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Weights files: safetensors that also say which network they fit."""
+"""Weights: safetensors that also say which network they fit, or a training checkpoint."""
 
 import json
 from collections.abc import Mapping
@@ -7,21 +7,25 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+import torch
 from torch import Tensor
 
+from ..configs.loader import read_yaml
 from ..core.errors import ShowonceError
 from ..core.files import write_atomically
+from ..core.weights_files import (
+    ADVICE,
+    FORMAT_VERSION,
+    METADATA_KEY,
+    Header,
+    is_checkpoint,
+    require_file,
+    safetensors_header,
+    shipped_weights,  # noqa
+    weights_file,
+)
 
-FORMAT_VERSION = 1
-
-
-def weights_file(path: str | Path, model_name: str) -> Path:
-    """The path itself, or the model's weights in it if it is a run's folder."""
-    return Path(path) / f"{model_name}.safetensors" if Path(path).is_dir() else Path(path)
-
-
-def shipped_weights(model_name: str) -> Path:
-    return weights_file(Path(__file__).parents[1] / "weights", model_name)
+_NETWORK = "network."  # a checkpoint holds the whole LightningModule
 
 
 def save_weights(
@@ -33,23 +37,43 @@ def save_weights(
     header = {"format_version": FORMAT_VERSION, "model": model_name, "network": network_settings}
     # Copies, because safetensors refuses tensors that share memory.
     tensors = {name: t.detach().cpu().contiguous().clone() for name, t in state_dict.items()}
-    write_atomically(path, safetensors.torch.save(tensors, {"showonce": json.dumps(header)}))
+    write_atomically(path, safetensors.torch.save(tensors, {METADATA_KEY: json.dumps(header)}))
 
 
 def load_weights(path: str | Path, model_name: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """(network settings, state dict) from a weights file or a run's folder."""
+    """(network settings, state dict) from a weights file, a checkpoint or a run's folder."""
     file = weights_file(path, model_name)
-    advice = f"Give the {model_name}.safetensors that `showonce train` writes, or its folder."
-    if not file.is_file():
-        raise ShowonceError(f"{file} does not exist. {advice}")
+    if is_checkpoint(file):
+        header, state = checkpoint_weights(file)
+        return header.network_of(model_name, file), state
+    return safetensors_header(file).network_of(model_name, file), safetensors.torch.load_file(file)
+
+
+def checkpoint_weights(file: Path) -> tuple[Header, dict[str, Tensor]]:
+    """Only tensors and plain values are read: a checkpoint that holds anything else is refused."""
+    require_file(file)
     try:
-        with safetensors.safe_open(file, "pt") as stored:
-            header = json.loads((stored.metadata() or {})["showonce"])
-            version, state = header["format_version"], stored.get_tensors()
-    except (safetensors.SafetensorError, KeyError, ValueError) as error:
-        raise ShowonceError(f"{file} is damaged, or not showonce weights. {advice}") from error
-    if version != FORMAT_VERSION:
-        raise ShowonceError(f"{file} has format version {version}. Upgrade showonce to read it.")
-    if header["model"] != model_name:
-        raise ShowonceError(f"{file} holds weights for the {header['model']}. {advice}")
-    return header["network"], state
+        checkpoint = torch.load(file, map_location="cpu", weights_only=True)
+        own = checkpoint["callbacks"]["Checkpoints"]
+        header = Header(own["model"], own["network"]) if "network" in own else None
+        state = {
+            key.removeprefix(_NETWORK): tensor
+            for key, tensor in checkpoint["state_dict"].items()
+            if key.startswith(_NETWORK)
+        }
+    except Exception as error:  # unpickling a file of another kind can raise anything
+        raise ShowonceError(f"{file} is damaged, or not a showonce checkpoint. {ADVICE}") from error
+    return header or _header_of_run(file), state
+
+
+def _header_of_run(checkpoint: Path) -> Header:
+    """Checkpoints from before 0.4 do not describe their network, but their run's settings do."""
+    path = checkpoint.resolve().parents[1] / "settings.yaml"
+    settings = read_yaml(path) if path.is_file() else {}
+    try:
+        return Header(settings["model"], settings["module"]["network"])
+    except (KeyError, TypeError) as error:
+        raise ShowonceError(
+            f"{checkpoint} does not say which network it fits, and neither does {path}. "
+            "Put it back in its run's checkpoints/ folder."
+        ) from error

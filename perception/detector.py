@@ -9,8 +9,8 @@ import numpy as np
 from ..core.arrays import Image
 from ..core.boxes import Box, as_box
 from ..core.errors import ShowonceError
+from ..core.pretrained import DEFAULT_DETECTOR
 from ..networks.open_vocabulary import load_zero_shot_model
-from .detector_name import DEFAULT_DETECTOR
 
 _SUPPORT_PROMPTS = ("plate", "bowl", "tray", "basket", "pot", "coaster")
 DEFAULT_PROMPTS = (

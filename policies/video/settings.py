@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...configs.loader import check_range
-from ...perception.detector_name import DEFAULT_DETECTOR
+from ...core.pretrained import DEFAULT_DETECTOR
 
 
 @dataclass

@@ -10,10 +10,10 @@ import pytest
 from showonce import plan_video
 from showonce.core.boxes import overlaps
 from showonce.core.errors import ShowonceError
+from showonce.core.pretrained import DEFAULT_DETECTOR
 from showonce.core.video import probe_clip, read_frames, read_frames_at, write_video
 from showonce.networks.open_vocabulary import AnyModel, OwlVit, load_zero_shot_model
 from showonce.perception.detector import Detector
-from showonce.perception.detector_name import DEFAULT_DETECTOR
 
 ROOT = Path(__file__).parents[2]
 
