@@ -2,7 +2,7 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: setup install demo test check
+.PHONY: setup install demo test check bench
 
 setup:
 	@[ .venv/ready -nt pyproject.toml ] || $(MAKE) --no-print-directory install
@@ -20,6 +20,10 @@ demo: setup
 # A process per core, of one thread each. A file's tests stay together, and share its fixtures.
 test: setup
 	OMP_NUM_THREADS=1 LP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses=4 --dist=loadfile
+
+# On an idle machine. It rewrites the table in docs/speed.md; `ARGS=only=train` repeats some rows.
+bench: setup
+	$(BIN)/python benchmarks/bench.py $(ARGS)
 
 # Static tools take a package's name from its folder, so they see the root through a link.
 check: setup

@@ -9,7 +9,7 @@ from ..core.provenance import code_version
 
 COMMANDS = {
     "generate": (".generate", "render a data set"),
-    "import": (".import_data", "make a data set from your labelled videos, or from the field's"),
+    "import": (".import_data", "make a data set from your labelled photos or videos"),
     "label": (".label", "label your own photos and videos on a local page"),
     "features": (".features", "write the features of videos as .npy files"),
     "inspect": (".inspect", "count and verify a data set, and draw a contact sheet"),
