@@ -1,0 +1,79 @@
+"""What runs on a node: some jobs in turn, until they are done or Slurm wants the node back."""
+
+import os
+import signal
+import traceback
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from ...core.errors import ShowonceError
+from .cluster import ask
+from .local import run_locally
+from .request import WARNING_SIGNAL
+from .spool import Spool
+
+
+@dataclass
+class Task:
+    function: Callable[[Any], Any]
+    jobs: dict[str, Any]
+    spool: Spool
+    workers: int
+    fresh: bool
+    max_requeues: int
+    _stopping: bool = False
+
+    def __call__(self) -> None:
+        from submitit import JobEnvironment
+
+        place = JobEnvironment()
+        signal.signal(signal.SIGTERM, self._stop)  # submitit ignores it, so nothing would save
+        if place.global_rank == 0:
+            signal.signal(signal.Signals[f"SIG{WARNING_SIGNAL}"], self._requeue)
+        _export_place(place.num_tasks, place.node)
+        try:
+            self._work(reports=place.global_rank == 0)
+        except (Exception, SystemExit) as error:
+            if self._stopping:  # no failure, and srun would kill the ranks that are still saving
+                return
+            known = isinstance(error, ShowonceError | OSError)
+            message = str(error) if known else traceback.format_exception_only(error)[-1].strip()
+            self.spool.put_failure(place.paths.stdout, message)
+            raise
+
+    def _work(self, reports: bool) -> None:
+        left = {name: job for name, job in self.jobs.items() if not self.spool.is_done(name)}
+        with closing(run_locally(self.function, left, self.workers, self.fresh)) as results:
+            for name, result in results:
+                if self._stopping:  # it may have been cut short
+                    return
+                if reports:
+                    self.spool.put(name, result)
+
+    def _stop(self, *_: object) -> None:
+        """Passes SIGTERM on, since with cgroups Slurm sends it to this process alone."""
+        if not self._stopping:
+            self._stopping = True
+            os.killpg(0, signal.SIGTERM)
+
+    def _requeue(self, *_: object) -> None:
+        """Slurm then sends SIGTERM and starts the task again, as it does after pre-emption."""
+        from submitit import JobEnvironment
+
+        job_id = JobEnvironment().job_id
+        if self.spool.count_timeout(job_id) > self.max_requeues:
+            print(f"Not requeued again: slurm.max_requeues={self.max_requeues}.", flush=True)
+        else:
+            print("Near the time limit: requeueing.", flush=True)
+            ask("scontrol", "requeue", job_id)
+
+
+def _export_place(tasks: int, node: int) -> None:
+    """What torchrun would set. The sbatch script has chosen MASTER_PORT."""
+    from submitit.helpers import TorchDistributedEnvironment
+
+    if tasks > 1:
+        TorchDistributedEnvironment().export(set_cuda_visible_devices=False, overwrite=True)
+        os.environ["NODE_RANK"] = str(node)
