@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from showonce.commands.main import run
 from showonce.configs.loader import load_settings, peek
+from showonce.experiments.sweeps.arguments import under_agent
 
 
 def main(argv: Sequence[str]) -> None:
+    argv = under_agent("evaluate", argv)
     # Imported late: scoring needs no simulator, and a mistyped setting need not wait for torch.
     if peek(argv, "model"):
         from showonce.experiments import scoring

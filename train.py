@@ -4,13 +4,17 @@ import sys
 from collections.abc import Sequence
 
 from showonce.commands.main import run
+from showonce.experiments.sweeps.arguments import under_agent
 from showonce.experiments.train_settings import read_train_settings
-from showonce.experiments.training import train
 
 
 def main(argv: Sequence[str]) -> None:
+    argv = under_agent("train", argv)
     model, settings = read_train_settings(argv)
-    print(f"Weights: {train(model, settings, argv)}")
+    from showonce.experiments.training import train  # slow, so after the refusals
+
+    if (weights := train(model, settings, argv)) is not None:  # only the first process has them
+        print(f"Weights: {weights}")
 
 
 if __name__ == "__main__":

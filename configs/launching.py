@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..core.errors import ShowonceError
 from ..core.machine import fitting_workers
-from .loader import check_choice, check_range
+from .loader import LISTED_LAST, check_choice, check_range
 
 LAUNCHING_KEYS = ("launcher", "slurm")  # they decide no result, so they may change on a resume
 
@@ -63,8 +63,8 @@ class SlurmSettings:
 class Launching:
     """Inherited by the settings of each command that can use a cluster."""
 
-    launcher: str = "local"  # or "slurm", which submits the work and waits for it
-    slurm: SlurmSettings = field(default_factory=SlurmSettings)
+    launcher: str = field(default="local", metadata=LISTED_LAST)  # or slurm: submits, and waits
+    slurm: SlurmSettings = field(default_factory=SlurmSettings, metadata=LISTED_LAST)
 
     def __post_init__(self) -> None:
         check_choice("launcher", self.launcher, ("local", "slurm"))

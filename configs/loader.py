@@ -1,12 +1,14 @@
 """Builds a settings dataclass from presets, YAML files and the command line."""
 
+import ast
 import difflib
 import inspect
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import fields, is_dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import Field, fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, TypeAlias, TypeVar, Union, cast, get_args, get_origin, get_type_hints
@@ -23,17 +25,18 @@ Preset: TypeAlias = Path | dict[str, Any]  # a YAML file, or what one would hold
 
 CONFIGS = Path(__file__).parent
 MAX_FILE_BYTES = 1_000_000
+LISTED_LAST = {"help": "last"}  # a field's metadata, if most users can do without it
 _HELP = {"-h", "--help"}
 
 
 def load_settings(schema: type[T], argv: Sequence[str], presets: Sequence[Preset] = ()) -> T:
     """The schema's defaults, overridden by `presets`, then `config=FILE`, then `key=value`."""
     config = OmegaConf.structured(schema)
+    leaves = _leaf_types(schema)
     for key, value, source in _assignments(argv, presets):
-        try:
-            _assign(config, schema, key, value)
-        except ShowonceError as error:
-            raise ShowonceError(f"{source}: {error}" if source else str(error)) from error
+        with _naming(source):
+            if _is_setting(leaves, key, value):
+                _assign(config, key, value, leaves[key])
     missing = sorted(OmegaConf.missing_keys(config))
     if wants_help(argv):
         if not missing:
@@ -49,6 +52,31 @@ def peek(argv: Sequence[str], key: str) -> str | None:
     """One setting, ahead of the rest, for a command whose schema or presets depend on it."""
     values = [value for name, value, _ in _assignments(argv, ()) if name == key]
     return None if not values or _is_null(values[-1]) else str(values[-1])
+
+
+def check_keys(schema: type, argv: Sequence[str], open_group: str | None = None) -> None:
+    """Refuses a mistyped key, for a command with slow work to do before `load_settings`.
+
+    Any key in `open_group` passes.
+    """
+    leaves = _leaf_types(schema)
+    for key, value, source in _assignments(argv, ()):
+        if key.partition(".")[0] != open_group:
+            with _naming(source):
+                _is_setting(leaves, key, value)
+
+
+def check_schema(schema: type, label: str) -> None:
+    """Refuses a user's dataclass whose settings could not be typed, saved and read back."""
+    try:
+        OmegaConf.structured(schema())
+    except (TypeError, OmegaConfBaseException) as error:
+        raise ShowonceError(
+            f"{label} needs a default and a plain type for each field: {str(error).splitlines()[0]}"
+        ) from error
+    for key, annotation in _leaf_types(schema).items():
+        if any(dict in (kind, get_origin(kind)) for kind in (annotation, *get_args(annotation))):
+            raise ShowonceError(f"{label}.{key} is a dict. Make it a dataclass.")
 
 
 def wants_help(argv: Sequence[str]) -> bool:
@@ -80,7 +108,17 @@ def _assignments(
     for preset in [*presets, *(_find_file(text) for key, text in typed if key == "config")]:
         tree, path = (read_yaml(preset), preset) if isinstance(preset, Path) else (preset, None)
         yield from ((key, value, path) for key, value in _flatten(tree))
-    yield from ((key, text, None) for key, text in typed if key != "config")
+    branches = [{key: _as_group(text)} for key, text in typed if key != "config"]
+    yield from ((key, value, None) for branch in branches for key, value in _flatten(branch))
+
+
+def _as_group(text: str) -> object:
+    """A W&B agent sends nested parameters as Python would print their dict."""
+    if text.startswith("{'"):
+        with suppress(SyntaxError, ValueError, TypeError):
+            if isinstance(group := ast.literal_eval(text), dict):
+                return group
+    return text
 
 
 def _find_file(name: str) -> Path:
@@ -91,17 +129,23 @@ def _find_file(name: str) -> Path:
     raise ShowonceError(f"config={name} is not a file.")
 
 
+def plain(value: Any) -> Any:
+    """Nested settings with only JSON's types in them."""
+    return json.loads(json.dumps(value, default=str))
+
+
 def write_yaml(path: Path, content: dict[str, Any]) -> None:
     text = yaml.safe_dump(content, sort_keys=False, width=100)
     write_atomically(path, _escaped(text).encode())
 
 
-def read_yaml(path: Path) -> dict[Any, Any]:
+def read_yaml(path: Path, resolve: bool = True) -> dict[Any, Any]:
+    """Without `resolve`, any `${…}` stays as it is written."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ShowonceError(f"{path} is over {MAX_FILE_BYTES:,} bytes, too large for settings.")
     try:
         with path.open("rb") as file:
-            content = OmegaConf.to_container(OmegaConf.load(file), resolve=True)
+            content = OmegaConf.to_container(OmegaConf.load(file), resolve=resolve)
     except (OSError, yaml.YAMLError, OmegaConfBaseException) as error:
         raise ShowonceError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
     if not isinstance(content, dict) or any("=" in str(key) for key in content):
@@ -129,17 +173,29 @@ def _leaf_types(schema: Any, prefix: str = "") -> dict[str, Any]:
     return leaves
 
 
-def _assign(config: DictConfig, schema: type, key: str, value: object) -> None:
-    leaves = _leaf_types(schema)
-    if key not in leaves:
-        if value is None and any(name.startswith(f"{key}.") for name in leaves):
-            return  # a section of a file whose lines are all commented out
-        raise ShowonceError(f"There is no setting {key}. {_suggestion(key, list(leaves))}")
+@contextmanager
+def _naming(source: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except ShowonceError as error:
+        raise ShowonceError(f"{source}: {error}" if source else str(error)) from error
+
+
+def _is_setting(leaves: dict[str, Any], key: str, value: object) -> bool:
+    """False for a section of a file whose lines are all commented out. Raises for a wrong key."""
+    if key in leaves:
+        return True
+    if value is None and any(name.startswith(f"{key}.") for name in leaves):
+        return False
+    raise ShowonceError(f"There is no setting {key}. {_suggestion(key, list(leaves))}")
+
+
+def _assign(config: DictConfig, key: str, value: object, annotation: Any) -> None:
     group, _, name = key.rpartition(".")
     section = OmegaConf.select(config, group)
     try:
         with read_write(section):  # it may be frozen
-            OmegaConf.update(section, name, _coerce(value, leaves[key]), merge=False)
+            OmegaConf.update(section, name, _coerce(value, annotation), merge=False)
     except (OmegaConfBaseException, ShowonceError) as error:
         reason = str(error).splitlines()[0].rstrip(".")
         raise ShowonceError(f"{key}={value} is not valid: {reason}.") from error
@@ -172,7 +228,7 @@ def _coerce(value: object, annotation: Any) -> object:
     for option in options:
         if get_origin(option) in (list, tuple):
             kind = get_args(option)[0]
-            items = [value] if kind is Path and _names_a_file(value) else _items(value)
+            items = [value] if kind in (Path, str) and _names_a_file(value) else _items(value)
             return [_coerce(item, kind) for item in items]
     if float in options and str(value).lower() == "nan":
         raise ShowonceError("it is not a number")
@@ -204,6 +260,10 @@ def _items(value: object) -> list[Any]:
     return [item.strip(" '\"") for item in inside.split(",") if item.strip()]
 
 
+def _is_listed_last(field: Field[Any]) -> bool:
+    return field.metadata == LISTED_LAST
+
+
 def _describe(schema: Any, config: DictConfig, prefix: str = "") -> Iterator[str]:
     """A line per setting: its present value, and the comment beside its field."""
     source = ""
@@ -212,7 +272,7 @@ def _describe(schema: Any, config: DictConfig, prefix: str = "") -> Iterator[str
             source += inspect.getsource(base)
     comments = dict(re.findall(r"^    (\w+):.*  # (.*)$", source, re.MULTILINE))
     hints = get_type_hints(schema)
-    for name in (field.name for field in fields(schema)):
+    for name in (field.name for field in sorted(fields(schema), key=_is_listed_last)):
         if is_dataclass(hints[name]):
             yield from _describe(hints[name], config[name], f"{prefix}{name}.")
         else:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
+from ..configs.launching import Launching
 from ..configs.loader import check_choice, check_range
 from ..core.errors import ShowonceError
 from ..robot.safety import Limits
@@ -37,9 +38,10 @@ def suits(policy: str, task: str) -> bool:
 
 
 @dataclass
-class EvaluateSettings(TrialSettings):
+class EvaluateSettings(Launching, TrialSettings):
     task: list[str] = field(default_factory=list)  # a name, a list or all that suit the policy
     rig: Path | None = None  # a rig file, for trials on a robot; --help then lists their settings
+    model: str | None = None  # scores its weights on data=DIR instead; likewise for --help
     distractors: bool = True  # other objects on the table
     objects: int | None = None  # demonstrations per wrist-camera task; default: 1
     meshes: Path | None = None  # a folder of objects for grasp or rearrange
@@ -50,7 +52,8 @@ class EvaluateSettings(TrialSettings):
     sim: Imperfections = field(default_factory=Imperfections)
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        TrialSettings.__post_init__(self)
+        Launching.__post_init__(self)
         self._resolve_tasks()
         check_range("objects", self.objects, 1, self.trials)
         check_range("workers", self.workers, 1, 256)

@@ -7,6 +7,7 @@ from typing import Any
 
 from omegaconf import MISSING
 
+from ..configs.launching import Launching
 from ..configs.loader import (
     CONFIGS,
     Preset,
@@ -14,21 +15,25 @@ from ..configs.loader import (
     check_range,
     load_settings,
     peek,
+    plain,
     wants_help,
     write_yaml,
 )
 from ..core.errors import ShowonceError
-from ..datamodules.shards import LoaderSettings
-from .hardware import HardwareSettings
-from .models import MODELS, Model, chosen_model
-from .tracking import plain
+from ..datamodules.data_sets import absolute_data, parse_data
+from ..datamodules.settings import LoaderSettings
+from .artifacts import portable_weights
+from .hardware_settings import ParallelSettings
+from .models import MODELS, Model, chosen_model, find_model, name_of
+from .sweeps.closed_loop import ClosedLoopSettings
 
 SETTINGS_NAME = "settings.yaml"
 DEFAULT_PRESET = "cpu"
+OWN_PRESETS = "own"  # the folder of presets for any model of a user's
 
 
 @dataclass
-class TrainerSettings(HardwareSettings):
+class TrainerSettings(ParallelSettings):
     max_steps: int | None = None  # if you give both limits, the first one reached ends it
     max_epochs: int | None = None
     gradient_clip_val: float | None = None  # the largest norm of a step's gradient
@@ -54,25 +59,28 @@ class TrainerSettings(HardwareSettings):
 
 
 @dataclass
-class TrainSettings:
-    model: str = MISSING  # segmenter, matcher, servoer, actions or meta; --help shows its settings
-    data: Path = MISSING  # a folder made by `showonce generate`
+class TrainSettings(Launching):
+    model: str = MISSING  # segmenter, matcher, servoer, actions, meta, or your own FILE.py
+    data: list[str] = MISSING  # a data set's folder or URL; or several, as in rendered,mine@0.25
     out: Path = MISSING  # a new or empty folder
     preset: str = DEFAULT_PRESET  # smoke, cpu, gpu or paper; actions and meta have more
-    weights: Path | None = None  # fine-tune these: a .safetensors file or a run's folder
+    weights: str | None = None  # fine-tune these: a file, a run's folder, shipped or wandb://…
     resume: Path | None = None  # continue this run; only data, loader.* and trainer.* may change
     seed: int = 0
     loader: LoaderSettings = field(default_factory=LoaderSettings)
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
+    closed_loop: ClosedLoopSettings = field(default_factory=ClosedLoopSettings)
     module: Any = None  # the model's own settings
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        parse_data(self.data)
         check_range("seed", self.seed, 0, 2**32 - 1)
 
     def save(self) -> None:
         """Records the settings, in a form that `resume=` and `config=` read from any folder."""
-        weights = self.weights and self.weights.resolve()
-        content = plain(asdict(replace(self, data=self.data.resolve(), weights=weights)))
+        weights = portable_weights(self.weights)
+        content = plain(asdict(replace(self, data=absolute_data(self.data), weights=weights)))
         del content["out"], content["resume"]
         write_yaml(self.out / SETTINGS_NAME, content)
 
@@ -80,15 +88,20 @@ class TrainSettings:
 def read_train_settings(argv: Sequence[str]) -> tuple[Model, TrainSettings]:
     if (resume := peek(argv, "resume")) is not None:
         return _resumed(Path(resume).expanduser(), argv)
-    if wants_help(argv) and peek(argv, "model") is None:
-        argv = [f"model={MODELS[0]}", *argv]
+    if peek(argv, "model") is None:
+        find_model(MODELS[0]).check_keys(TrainSettings, argv)  # `model` itself may be mistyped
+        if wants_help(argv):
+            argv = [f"model={MODELS[0]}", *argv]
     model = chosen_model(argv)
-    folder, preset = CONFIGS / "train" / model.name, peek(argv, "preset") or DEFAULT_PRESET
+    model.check_keys(TrainSettings, argv)
+    folder = CONFIGS / "train" / (OWN_PRESETS if model.own_source else model.name)
+    preset = peek(argv, "preset") or DEFAULT_PRESET
     check_choice("preset", preset, sorted(path.stem for path in folder.glob("*.yaml")))
     presets: list[Preset] = [folder / f"{preset}.yaml", _displaced(argv)]
     if (weights := peek(argv, "weights")) is not None:
         presets.append(model.stored_settings(weights))
-    return model, load_settings(model.schema(TrainSettings), argv, presets)
+    settings = load_settings(model.schema(TrainSettings), argv, presets)
+    return model, replace(settings, model=model.source)
 
 
 def _displaced(argv: Sequence[str]) -> dict[str, Any]:
@@ -105,14 +118,27 @@ def _resumed(run: Path, argv: Sequence[str]) -> tuple[Model, TrainSettings]:
     saved = run / SETTINGS_NAME
     if not saved.is_file():
         raise ShowonceError(f"resume={run} is not a training run: it has no {SETTINGS_NAME}.")
-    model = chosen_model([f"config={saved}"])
+    model = _resumed_model(saved, argv)
+    model.check_keys(TrainSettings, argv)
     schema, presets = model.schema(TrainSettings), (saved, {"out": str(run)}, _displaced(argv))
     before, settings = (load_settings(schema, given, presets) for given in ([], argv))
-    for key in ("model", "out", "preset", "weights", "seed", "module"):
+    for key in ("out", "preset", "weights", "seed", "module"):
         if getattr(settings, key) != getattr(before, key):
             raise ShowonceError(
                 f"{key} cannot change in resume={run}. Start a new run with weights={run}."
             )
     if settings.loader.batch_size != before.loader.batch_size:
         raise ShowonceError(f"loader.batch_size cannot change in resume={run}.")
-    return model, settings
+    return model, replace(settings, model=model.source)
+
+
+def _resumed_model(saved: Path, argv: Sequence[str]) -> Model:
+    """The run's model. `model=` may say where a user's file has moved to."""
+    run, before = saved.parent, str(peek([f"config={saved}"], "model"))
+    try:
+        model = find_model(peek(argv, "model") or before)
+    except ShowonceError as error:
+        raise ShowonceError(f"{error} With resume={run}, model=… says where it is now.") from error
+    if model.name != name_of(before):
+        raise ShowonceError(f"model cannot change in resume={run}. Start a new run.")
+    return model

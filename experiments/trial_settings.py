@@ -20,9 +20,9 @@ class TrialSettings:
     seed: int = 0  # decides the starts; in the simulator also the objects, table and noise
     out: Path | None = None  # a new folder; default: runs/evaluate-<time>
     resume: bool = False  # continue the run in `out`, if there is one
-    weights: Path | None = None  # file or run folder of the segmenter, video's actions, or meta
-    matcher_weights: Path | None = None  # the same for the segmenter's matcher
-    servoer_weights: Path | None = None  # the same for dome's servoer
+    weights: str | None = None  # file, run or wandb://… of the segmenter, video's actions, or meta
+    matcher_weights: str | None = None  # the same for the segmenter's matcher
+    servoer_weights: str | None = None  # the same for dome's servoer
     replay: str | None = None  # poses or velocities; default: poses, but velocities for dome
     timeout_s: float = 30.0  # of the robot's time, for aligning with one object, or a motion
     video: bool = True  # a video of each trial

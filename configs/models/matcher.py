@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from ...core.pretrained import DINO, RESNET
 from ..loader import check_range
 from .optimiser import OptimiserSettings
 
 
 @dataclass
 class MatcherSettings:
-    transformer: str = "vit_small_patch14_dinov2.lvd142m"
-    encoder: str = "resnet18.a1_in1k"
+    transformer: str = DINO
+    encoder: str = RESNET
     width: int = 384
     dropout: float = 0.5
 

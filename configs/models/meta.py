@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ...core.errors import ShowonceError
+from ...core.pretrained import MOBILENET
 from ..loader import check_choice, check_range
 from .optimiser import OptimiserSettings
 
@@ -13,7 +14,7 @@ SIDE_STEP_PX = 32  # pictures' sides are multiples of the coarsest stride
 class MetaSettings:
     width_px: int = 256
     height_px: int = 192
-    backbone: str | None = "mobilenetv3_large_100.ra_in1k"  # frozen; it feeds the stem
+    backbone: str | None = MOBILENET  # frozen; it feeds the stem
     stem_stride: int = 8  # 4 or 8: the size of a heat map's cell
     width: int = 48  # channels
     blocks: int = 5  # the paper's n

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ...core.pretrained import RESNET
 from ..loader import check_choice, check_range
 from .optimiser import OptimiserSettings
 
@@ -11,7 +12,7 @@ _CONDITIONINGS = ("film", "tiling", "concatenation")
 @dataclass
 class SegmenterSettings:
     conditioning: str = "film"  # or "tiling", "concatenation"
-    encoder: str = "resnet18.a1_in1k"
+    encoder: str = RESNET
     pretrained: bool = True  # false: from scratch, as in the paper
     crop_reference: bool = True  # false: the whole bottleneck image, as in the paper
     similarity_maps: bool = True  # false: the condition vector alone, as in the paper

@@ -42,6 +42,13 @@ def test_the_result_is_real_dataclasses():
     assert settings == Settings(Path("x"), "a", 3, 5, False, [], Optimiser(0.001, (1, 2, 3)))
 
 
+def test_a_group_as_a_wandb_agent_sends_it():
+    settings = load("--optimiser={'rate': 0.5, 'widths': [2]}", "name={'a'}")
+    assert (settings.optimiser, settings.name) == (Optimiser(0.5, (2,)), "{'a'}")
+    with pytest.raises(ShowonceError, match=r"nearest is optimiser\.rate"):
+        load("--optimiser={'rat': 0.5}")
+
+
 def test_the_command_line_beats_a_file_which_beats_a_preset(tmp_path):
     preset = file(tmp_path, "name: p\ncount: 2\nlimit: 2\noptimiser: {rate: 2}", "preset.yaml")
     config = file(tmp_path, "count: 3\nlimit: 3\noptimiser.widths: [3]")

@@ -5,8 +5,9 @@ import pytest
 from showonce.commands.main import COMMANDS, dispatch
 from showonce.configs.loader import CONFIGS, read_yaml
 from showonce.experiments.models import MODELS
-from showonce.experiments.train_settings import read_train_settings
+from showonce.experiments.train_settings import OWN_PRESETS, read_train_settings
 
+EXAMPLE = CONFIGS.parent / "examples" / "object_masks.py"
 FILES = sorted(path.relative_to(CONFIGS) for path in CONFIGS.rglob("*.yaml"))
 
 
@@ -23,7 +24,8 @@ def test_a_config_loads_from_any_folder(file, tmp_path, monkeypatch, capsys):
 def test_a_training_preset_loads_and_ends(file):
     is_baseline = file.parent.name == "baselines"
     choice = ["preset=paper", f"config=configs/{file}"] if is_baseline else [f"preset={file.stem}"]
-    _, settings = read_train_settings([f"model={file.parts[1]}", *choice, "data=d", "out=o"])
+    model = EXAMPLE if file.parts[1] == OWN_PRESETS else file.parts[1]
+    _, settings = read_train_settings([f"model={model}", *choice, "data=d", "out=o"])
     assert settings.trainer.total_steps(100) > 0
 
 

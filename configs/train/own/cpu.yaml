@@ -1,0 +1,3 @@
+# A start for a model of your own.
+loader: {batch_size: 16}
+trainer: {max_epochs: 10}
