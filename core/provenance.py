@@ -5,7 +5,6 @@ import json
 import shutil
 import subprocess
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 from .. import __version__
@@ -29,6 +28,8 @@ def _checkout_commit() -> str:
 
 def _installed_commit() -> str:
     """The commit that pip recorded, if it installed from a git URL."""
+    from importlib import metadata  # slow, and every command imports this file
+
     for distribution in metadata.distributions(name="showonce", path=[str(_ROOT.parent)]):
         origin = json.loads(distribution.read_text("direct_url.json") or "{}")
         return str(origin.get("vcs_info", {}).get("commit_id", ""))[:12]

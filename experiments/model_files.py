@@ -29,7 +29,7 @@ _FILE_NAMES = {
 class ModelFile(Protocol):
     """The names that a model's file defines.
 
-    It may also define `MIN_BATCH_SIZE` and `settings_for_data(settings, sample)`.
+    docs/new-model.md lists the optional ones.
     """
 
     KIND: str

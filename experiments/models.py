@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ..configs.loader import check_keys, check_range, peek
-from ..core.arrays import Image
 from ..core.errors import ShowonceError
 from ..core.weights_files import is_checkpoint, safetensors_header
 from ..datamodules.data_sets import DataSets
@@ -19,6 +18,7 @@ from .model_files import LateFile, ModelFile, check_module
 if TYPE_CHECKING:
     from lightning import LightningModule
 
+    from ..core.arrays import Image
     from ..datamodules.shards import ShardDataModule
 else:
     LightningModule = object
@@ -40,7 +40,7 @@ class TrainableModule(LightningModule):
     monitor: str  # chooses the best weights; validation metrics' names begin with "val"
     monitor_mode: str  # "min" or "max"
     network: Any  # has learned_state() and load_learned_state(state)
-    pictures: list[Image]  # filled during validation
+    pictures: "list[Image]"  # filled during validation
 
 
 @dataclass(frozen=True)
