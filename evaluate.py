@@ -12,9 +12,13 @@ def main(argv: Sequence[str]) -> None:
     argv = under_agent("evaluate", argv)
     # Imported late: scoring needs no simulator, and a mistyped setting need not wait for torch.
     if peek(argv, "model"):
-        from showonce.experiments import scoring
+        from showonce.experiments.score_settings import read_score_settings
 
-        return scoring.main(argv)
+        model, to_score = read_score_settings(argv)
+
+        from showonce.experiments.scoring import score_and_print
+
+        return score_and_print(model, to_score)
     if peek(argv, "rig"):
         from showonce.experiments.operated.settings import OperatedSettings
 

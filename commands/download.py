@@ -37,16 +37,9 @@ def main(argv: Sequence[str]) -> None:
         else:
             print(f"{name:<10} {_size_mb(path):5.0f} MB  {path}")
     if failures:
-        listed = ",".join([*settings.skip, *(name for name in failures if name in sources)])
-        raise ShowonceError(
-            "\n  ".join(
-                ["These could not be downloaded. Any others are cached.", *failures.values()]
-            )
-            + "\nRun it again where their hosts can be reached"
-            + (
-                f", or do without them: skip={listed}."
-                if failures.keys() <= sources.keys()
-                else "."
-            )
-        )
+        lines = "".join(f"  {line}\n" for line in failures.values())
+        advice = "Check their names and the connection, and run this again"
+        if failures.keys() <= sources.keys():
+            advice = f"Try again, or do without them: skip={','.join([*settings.skip, *failures])}"
+        raise ShowonceError(f"All are cached but these:\n{lines}{advice}.")
     print("These models now load with no internet.")

@@ -44,6 +44,11 @@ def is_checkpoint(path: str | Path) -> bool:
     return Path(path).suffix.lower() == ".ckpt"
 
 
+def run_settings_file(checkpoint: Path) -> Path:
+    """Where the settings of a checkpoint's run are, unless it has been moved."""
+    return checkpoint.resolve().parent.parent / "settings.yaml"
+
+
 def require_file(file: Path) -> None:
     if not file.is_file():
         raise ShowonceError(f"{file} does not exist. {ADVICE}")

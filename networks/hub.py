@@ -57,9 +57,10 @@ def _download(repository: str) -> Path:
 
 def _files_to_read(repository: str) -> tuple[str, ...]:
     """Settings, vocabularies and one copy of the weights. Never code."""
-    from huggingface_hub import list_repo_files
+    from huggingface_hub import model_info
 
-    names = [name for name in list_repo_files(repository) if "/" not in name]
+    listed = model_info(repository, timeout=_TIMEOUT_S).siblings or []
+    names = [file.rfilename for file in listed if "/" not in file.rfilename]
     if (last := next((name for name in _LAST_FILES if name in names), None)) is None:
         raise FileNotFoundError(f"it has no {WEIGHTS_FILE}")
     wanted = (".json", ".txt", ".model", *([".safetensors"] if last.endswith(".json") else []))

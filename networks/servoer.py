@@ -97,6 +97,14 @@ class _RingTower(nn.Module):
         return functional.normalize(rings.flatten(1)).reshape(rings.shape)
 
 
+def _circular_correlation(first: Tensor, second: Tensor) -> Tensor:
+    """(B, turns) from two of (B, C, angles). Not by FFT: ONNX lacks complex numbers."""
+    with torch.autocast(first.device.type, enabled=False):
+        products = (first.mT @ second).flatten(1)
+    angles = torch.arange(ANGLE_BINS, device=first.device)
+    return products[:, angles * ANGLE_BINS + (angles + angles[:, None]) % ANGLE_BINS].sum(2)
+
+
 class ServoerNetwork(LearnedNetwork):
     def __init__(self, settings: ServoerSettings) -> None:
         super().__init__()
@@ -117,12 +125,11 @@ class ServoerNetwork(LearnedNetwork):
         pairs = (-1, 2)
         centres = torch.unflatten(self._centre(whole.flatten(0, 1)), 0, pairs)
         log_sizes = self.scale(whole.flatten(0, 1)).sum((1, 2)).log().unflatten(0, pairs)
-        spectra = torch.fft.rfft(self.rotation(polar.flatten(0, 1))).unflatten(0, pairs)
-        correlation = torch.fft.irfft((spectra[:, 1] * spectra[:, 0].conj()).sum(1), ANGLE_BINS)
+        rings = self.rotation(polar.flatten(0, 1)).unflatten(0, pairs)
         return ServoOutput(
             centres[:, 1] - centres[:, 0],
             log_sizes[:, 0] - log_sizes[:, 1],
-            correlation * self.log_sharpness.exp(),
+            _circular_correlation(rings[:, 0], rings[:, 1]) * self.log_sharpness.exp(),
         )
 
 

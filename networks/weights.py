@@ -20,6 +20,7 @@ from ..core.weights_files import (
     Header,
     is_checkpoint,
     require_file,
+    run_settings_file,
     safetensors_header,
     shipped_weights,  # noqa
     weights_file,
@@ -68,8 +69,8 @@ def checkpoint_weights(file: Path) -> tuple[Header, dict[str, Tensor]]:
 
 def _header_of_run(checkpoint: Path) -> Header:
     """Checkpoints from before 0.4 do not describe their network, but their run's settings do."""
-    path = checkpoint.resolve().parents[1] / "settings.yaml"
-    settings = read_yaml(path) if path.is_file() else {}
+    path = run_settings_file(checkpoint)
+    settings = read_yaml(path, resolve=False) if path.is_file() else {}
     try:
         return Header(settings["model"], settings["module"]["network"])
     except (KeyError, TypeError) as error:
