@@ -6,6 +6,7 @@ Both are GPL and hold global state, so only worker processes import this module.
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -33,15 +34,35 @@ def _linear(colour: Colour) -> list[float]:
     return [c / 12.92 if c < 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in colour]
 
 
+def gpus() -> list[Any]:
+    """Cycles' GPUs of the type that BlenderProc prefers: OptiX, CUDA, HIP or Metal."""
+    renderer.set_render_devices()
+    preferences = bpy.context.preferences.addons["cycles"].preferences
+    devices = preferences.get_devices_for_type(preferences.compute_device_type)
+    return [device for device in devices if device.type != "CPU"]
+
+
+def choose_device(turn: int) -> None:
+    """The GPU whose turn it is, if there is any.
+
+    BlenderProc would split each picture between all GPUs and the CPU, by their speed of the moment.
+    Every worker would then take memory on every GPU, and no picture could be made again.
+    """
+    found, preferences = gpus(), bpy.context.preferences.addons["cycles"].preferences
+    for device in preferences.devices:
+        device.use = bool(found) and device == found[turn % len(found)]
+    bpy.context.scene.cycles.denoising_use_gpu = preferences.has_oidn_gpu_devices()
+
+
 class BlenderRenderer:
-    def __init__(self, scratch: Path, samples_per_pixel: int, threads: int) -> None:
+    def __init__(self, scratch: Path, samples_per_pixel: int, threads: int, turn: int) -> None:
         self._scratch = scratch
         SetupUtility.setup_utility_paths(str(scratch))
         # These are the steps of `blenderproc.init()`, but for its change of language, which the
         # wheel cannot make.
         clean_up(clean_up_camera=True)
         bpy.context.scene.render.engine = "CYCLES"
-        renderer.set_render_devices()
+        choose_device(turn)
         _Initializer.set_default_parameters()
         GlobalStorage.add("bproc_init_complete", True)
 

@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,6 +22,8 @@ from .episodes.tasks import TaskPlan
 from .pair_scenes import sample_pair_scene
 from .settings import EpisodeSettings, GenerateSettings, PairSettings, VideoSettings
 from .videos.samples import filmed_sample, synthetic_sample
+
+WORKERS_PER_GPU = 4
 
 
 @dataclass(frozen=True)
@@ -40,21 +45,47 @@ class ShardPlan:
         return [f"{self.series}-{index:08d}" for index in self.scenes]
 
 
-def _open_renderer(settings: GenerateSettings, scratch: Path, threads: int) -> Renderer:
-    if settings.renderer == "mujoco":
-        from ..sim.scene_renderer import MujocoRenderer
-
-        return MujocoRenderer()
+@contextmanager
+def _importing_blender() -> Iterator[None]:
     if not (find_spec("bpy") and find_spec("blenderproc")):
         raise ShowonceError(
             "renderer=blender needs Python 3.11 and the datagen extra: "
             'run `pip install ".[datagen]"` in the checkout, or set renderer=mujoco.'
         )
     try:
-        from .blender_renderer import BlenderRenderer
+        yield
     except ImportError as error:
         raise missing_library_error(error) from error
-    return BlenderRenderer(scratch, settings.samples_per_pixel, threads)
+
+
+def _silence() -> None:
+    """Blender and libpng print several lines a frame, from C. Errors travel back as exceptions."""
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+
+
+def _count_gpus() -> int:
+    with _importing_blender():
+        from .blender_renderer import gpus
+    return len(gpus())
+
+
+def most_workers(settings: GenerateSettings, cores: int) -> int:
+    """How many shards this machine should render at once: a GPU's memory holds only a few."""
+    if settings.workers or settings.renderer != "blender" or cores <= WORKERS_PER_GPU:
+        return cores
+    with ProcessPoolExecutor(1, get_context("spawn"), _silence) as pool:
+        return min(cores, WORKERS_PER_GPU * pool.submit(_count_gpus).result() or cores)
+
+
+def _open_renderer(settings: GenerateSettings, scratch: Path, threads: int, turn: int) -> Renderer:
+    if settings.renderer == "mujoco":
+        from ..sim.scene_renderer import MujocoRenderer
+
+        return MujocoRenderer()
+    with _importing_blender():
+        from .blender_renderer import BlenderRenderer
+    return BlenderRenderer(scratch, settings.samples_per_pixel, threads, turn)
 
 
 def _extractor(kind: str) -> FeatureExtractor | None:
@@ -72,7 +103,7 @@ def _samples(
     if isinstance(settings, VideoSettings) and plan.series == "synthetic":
         yield from (synthetic_sample(settings, assets, key) for key in plan.keys)
         return
-    renderer = _open_renderer(settings, scratch, threads)
+    renderer = _open_renderer(settings, scratch, threads, plan.number)
     if isinstance(settings, VideoSettings):
         extractor = _extractor(settings.features)
         for key in plan.keys:
@@ -88,9 +119,7 @@ def _samples(
 def render_shard(
     settings: GenerateSettings, assets: Assets, plan: ShardPlan, threads: int
 ) -> Shard:
-    # Blender and libpng print several lines a frame, from C. Errors travel back as exceptions.
-    for stream in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    _silence()
     with TemporaryDirectory(prefix="showonce-") as scratch:
         samples = _samples(settings, assets, plan, Path(scratch), threads)
         return write_shard(

@@ -24,7 +24,7 @@ IN_BLENDER = """
 import os, pathlib, pickle, sys
 from showonce.datagen.blender_renderer import BlenderRenderer
 folder = pathlib.Path(sys.argv[1])
-renderer = BlenderRenderer(folder, 2, 1)
+renderer = BlenderRenderer(folder, 2, 1, 0)
 scenes = pickle.loads((folder / "scenes").read_bytes())
 *scenes, clip = scenes
 done = [list(renderer.images(clip)), renderer.render(clip), *map(renderer.render, scenes)]
