@@ -5,8 +5,11 @@ from pathlib import Path
 
 from ..configs.loader import check_choice, load_settings, peek
 from ..core.shards import Manifest
-from ..datagen.importers.episodes import ImportEpisodesSettings, import_episodes
-from ..datagen.importers.videos import ImportVideosSettings, import_videos
+from ..datagen.importers.settings import (
+    ImportEpisodesSettings,
+    ImportPairsSettings,
+    ImportVideosSettings,
+)
 
 
 def _report(manifest: Manifest, noun: str, out: Path) -> None:
@@ -21,6 +24,8 @@ def _report(manifest: Manifest, noun: str, out: Path) -> None:
 
 def _videos(argv: Sequence[str]) -> None:
     settings = load_settings(ImportVideosSettings, argv)
+    from ..datagen.importers.videos import import_videos
+
     manifest = import_videos(settings)
     _report(manifest, "videos", settings.out)
     print(f"  classes: {', '.join(manifest.settings['classes'])}")
@@ -28,10 +33,26 @@ def _videos(argv: Sequence[str]) -> None:
 
 def _episodes(argv: Sequence[str]) -> None:
     settings = load_settings(ImportEpisodesSettings, argv)
+    from ..datagen.importers.episodes import import_episodes
+
     _report(import_episodes(settings), "tasks", settings.out)
 
 
-_IMPORTERS = {ImportVideosSettings.kind: _videos, ImportEpisodesSettings.kind: _episodes}
+def _pairs(argv: Sequence[str]) -> None:
+    settings = load_settings(ImportPairsSettings, argv)
+    from ..datagen.importers.pairs import import_pairs
+
+    manifest = import_pairs(settings)
+    _report(manifest, "pairs of photos", settings.out)
+    for split, names in manifest.settings["objects"].items():
+        print(f"  {split} objects: {', '.join(names)}")
+
+
+_IMPORTERS = {
+    ImportVideosSettings.kind: _videos,
+    ImportEpisodesSettings.kind: _episodes,
+    ImportPairsSettings.kind: _pairs,
+}
 
 
 def main(argv: Sequence[str]) -> None:

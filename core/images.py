@@ -59,6 +59,12 @@ def resize(image: Image, width_px: int, height_px: int) -> Image:
     return cv2.resize(image, (width_px, height_px), interpolation=method)
 
 
+def shrunk(image: Image, side_px: int) -> Image:
+    """With its longer side at most this long."""
+    scale = min(1, side_px / max(image.shape[:2]))
+    return resize(image, *(max(1, round(scale * side)) for side in image.shape[1::-1]))
+
+
 def overlay_mask(image: Image, mask: Mask, colour: tuple[int, int, int] = (0, 255, 90)) -> Image:
     """A copy of the image with the mask tinted and outlined."""
     drawn = image.copy()

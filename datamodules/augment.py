@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..core.arrays import Array, Image
-from ..core.pairs import PairView
+from ..core.pairs import FIRST_BYSTANDER_ID, PairView
 
 DARK_TABLE_CHANCE = 0.3
 _MIN_REFERENCE_PX = 60
@@ -114,6 +114,6 @@ def reference_weights(instances: Array) -> Array:
     """Per object number, how fit it is to be a reference: large, and not cut off."""
     areas_px = np.bincount(instances.ravel(), minlength=256)
     weights = np.sqrt(areas_px) * (areas_px >= _MIN_REFERENCE_PX)
-    weights[0] = 0
+    weights[0] = weights[FIRST_BYSTANDER_ID:] = 0
     weights[np.concatenate([instances[[0, -1]].ravel(), instances[:, [0, -1]].ravel()])] *= 0.1
     return np.asarray(weights)

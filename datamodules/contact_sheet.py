@@ -23,10 +23,17 @@ def contact_sheet(scenes: Sequence[Pairs]) -> Image:
     """
     rows = []
     for scene in scenes:
-        tiles = [_tile(scene.bottleneck, f"bottleneck: {scene.object_names[0]}")]
+        role = "reference" if scene.are_photos else "bottleneck"
+        tiles = [_tile(scene.bottleneck, f"{role}: {scene.object_names[0]}")]
         tiles += [_tile(view, _caption(view)) for view in scene.live[: _MAX_VIEWS - 1]]
-        rows.append(np.hstack(tiles))
-    return np.vstack(rows)
+        rows.append(np.hstack(_padded(tiles, 0)))
+    return np.vstack(_padded(rows, 1))
+
+
+def _padded(pictures: list[Image], axis: int) -> list[Image]:
+    """To one length along the axis, since photos differ in shape and number."""
+    longest_px, is_axis = max(picture.shape[axis] for picture in pictures), np.arange(3) == axis
+    return [np.pad(p, np.outer(is_axis, (0, longest_px - p.shape[axis]))) for p in pictures]
 
 
 def _caption(view: PairView) -> str:

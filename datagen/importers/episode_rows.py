@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.arrays import Array, Image
+from ...core.arrays import Array
 from ...core.episodes import TARGET, Episode, Thing, episode_of
 from ...core.errors import ShowonceError
-from ...core.images import PHOTO_SUFFIXES, read_image, resize
+from ...core.images import PHOTO_SUFFIXES, read_image, shrunk
 from ...core.objects.shapes import circle
 from ...perception.keyframes import read_keyframes
 from .splits import SPLIT_HEADING
@@ -39,7 +39,7 @@ _DEMONSTRATORS = {
 }
 _NUMBER = re.compile(r"\+?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?)\s*(?:px)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[1-9][.,]\d{3}")  # with more digits, it is too large for a picture
-_DEFAULT_RADIUS = 0.08  # of the picture's shorter side
+DEFAULT_RADIUS = 0.08  # of the picture's shorter side
 _STORED_SIDE_PX = 320
 
 
@@ -47,14 +47,15 @@ def read_episode(cells: dict[str, str], folder: Path) -> Episode:
     """A demonstration with its target, or one photo with none: a table that lacks the target."""
     paths = _paths(cells["files"], folder)
     numbers = {
-        key: _pixels(key, cells[key]) for key in ("x", "y", "radius", *_BOX) if cells.get(key)
+        key: parse_pixels(key, cells[key]) for key in ("x", "y", "radius", *_BOX) if cells.get(key)
     }
     if len(paths) == 1 and paths[0].suffix.lower() in PHOTO_SUFFIXES and not numbers:
-        return episode_of(None, [_stored(read_image(paths[0]))], [])
+        return episode_of(None, [shrunk(read_image(paths[0]), _STORED_SIDE_PX)], [])
     if (demonstrator := _DEMONSTRATORS.get(folded(cells.get("demonstrator", "")))) is None:
         raise ShowonceError(f"the demonstrator {cells['demonstrator']!r} is not human or robot.")
     images = read_keyframes(paths)
-    size_px, stored = np.array(images[0].shape[1::-1]), [_stored(image) for image in images]
+    size_px = np.array(images[0].shape[1::-1])
+    stored = [shrunk(image, _STORED_SIDE_PX) for image in images]
     scale = np.array(stored[0].shape[1::-1]) / size_px
     centre_px, outline_px = ((points + 0.5) * scale - 0.5 for points in _target(numbers, size_px))
     return episode_of(demonstrator, stored, [Thing(TARGET, True, centre_px, outline_px)])
@@ -72,7 +73,7 @@ def _paths(cell: str, folder: Path) -> list[Path]:
     return [p if p.is_dir() else locate(p.name, p.parent, suffixes, "file") for p in paths]
 
 
-def _pixels(key: str, text: str) -> float:
+def parse_pixels(key: str, text: str) -> float:
     if (match := _NUMBER.fullmatch(text)) is None:
         raise ShowonceError(f"{key} is {text!r}, which is not a number of pixels.")
     if _MAYBE_THOUSANDS.fullmatch(match[1]):
@@ -106,15 +107,10 @@ def _target(numbers: dict[str, float], size_px: Array) -> tuple[Array, Array]:
             f"which is {size_px[0]}x{size_px[1]} when upright."
         )
     if not has_box:
-        radius_px = numbers.get("radius", _DEFAULT_RADIUS * size_px.min())
+        radius_px = numbers.get("radius", DEFAULT_RADIUS * size_px.min())
         if not 1 <= radius_px <= size_px.max():
             raise ShowonceError(f"the radius {radius_px:g} does not suit the picture. Give pixels.")
         outline_px = centre_px + circle(radius_px, 24)
     elif not (left <= centre_px[0] <= right and top <= centre_px[1] <= bottom):
         raise ShowonceError("x and y lie outside the box. Correct one or the other.")
     return centre_px, outline_px
-
-
-def _stored(image: Image) -> Image:
-    scale = min(1, _STORED_SIDE_PX / max(image.shape[:2]))
-    return resize(image, *(max(1, round(scale * side)) for side in image.shape[1::-1]))

@@ -15,7 +15,7 @@ from ...core.video import ClipInfo
 from .splits import SPLIT_HEADING, parse_split
 
 _UNIT = r"( ?time)?( in)?( s| secs?| seconds| (h+ )?mm? ss?)?"
-_HEADINGS = {
+HEADINGS = {
     "video": r"(video|clip|file|video ?file)( ?(name|id|path))?|path",
     "start": rf"(start|begin|from){_UNIT}",
     "end": rf"(end|stop|to){_UNIT}",
@@ -41,7 +41,7 @@ class TimeRange:
 
 
 def read_time_ranges(path: Path) -> list[TimeRange]:
-    table = read_table(path, _HEADINGS, ("video", "start", "end", "label"))
+    table = read_table(path, HEADINGS, ("video", "start", "end", "label"))
     mark, ranges, problems = _decimal_mark(table), [], []
     for row in table.rows:
         try:

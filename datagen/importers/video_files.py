@@ -57,3 +57,8 @@ def locate(
 def folded(text: str) -> str:
     """Equal for spellings that differ in case, a full stop, or how their letters are stored."""
     return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+
+
+def name_key(name: str) -> str:
+    """Equal for spellings of the name of one task or object."""
+    return " ".join(folded(name).split())

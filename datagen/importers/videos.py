@@ -1,53 +1,25 @@
 """Imports labelled videos into shards, one a video, so that a stopped run loses little."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from omegaconf import MISSING
 from tqdm import tqdm
 
-from ...configs.loader import check_range
 from ...core.arrays import Array
 from ...core.errors import ShowonceError
 from ...core.labelled_videos import KIND, LabelledVideo, encode_labelled_video
 from ...core.shards import Manifest, write_shard
-from ...perception.features.extractors import FEATURE_KINDS, FeatureExtractor, feature_extractor
+from ...perception.features.extractors import FeatureExtractor, feature_extractor
 from ...perception.features.precomputed import SLACK_FRAMES, PrecomputedFeatures
+from ...perception.settings import FEATURE_KINDS
 from ..resuming import open_manifest
 from .field_layout import FEATURES, read_field_layout
 from .own_videos import read_own_videos
+from .settings import ImportVideosSettings
 from .sources import Collection, Source
 from .splits import SPLIT_ORDER, shuffled
-
-
-@dataclass
-class ImportVideosSettings:
-    kind: str = KIND  # or "episodes", which has settings of its own: add --help
-    out: Path = MISSING  # a new folder, or that of an import to continue
-    labels: Path | None = None  # a CSV file with the columns video, start, end and label
-    videos: Path | None = None  # the folder of its videos; default: the CSV file's
-    background: str = "background"  # the class of frames in no range
-    dataset: Path | None = None  # instead of labels: a folder with features/ and groundTruth/
-    split: str | None = None  # which of the data set's splits, such as 1
-    features: str | None = None  # tracks (the default), kinetics, xclip, or a folder of .npy files
-    backbone: Path | None = None  # S3D weights for kinetics, in place of the download
-    rate_hz: float | None = None  # the frame rate of .npy files from elsewhere; default: 15
-    val_fraction: float = 0.15  # the share of training videos held out to choose the model
-    seed: int = 0  # which ones those are
-
-    def __post_init__(self) -> None:
-        check_range("val_fraction", self.val_fraction, 0, 0.9)
-        if (self.labels is None) == (self.dataset is None):
-            raise ShowonceError("Give either labels=FILE.csv or dataset=DIR (see --help).")
-        if self.labels is not None and self.split is not None:
-            raise ShowonceError("split= is for dataset=. Give the CSV file a column headed split.")
-        reads_videos = self.videos or self.backbone or self.features in FEATURE_KINDS
-        if self.dataset is not None and reads_videos:
-            raise ShowonceError(
-                "dataset= reads .npy files, not videos. Make them with `showonce features`."
-            )
 
 
 def import_videos(settings: ImportVideosSettings) -> Manifest:
@@ -83,6 +55,10 @@ def import_videos(settings: ImportVideosSettings) -> Manifest:
 def _read(settings: ImportVideosSettings) -> tuple[Collection, FeatureExtractor]:
     extractor: FeatureExtractor
     if settings.dataset is not None:
+        if settings.videos or settings.backbone or settings.features in FEATURE_KINDS:
+            raise ShowonceError(
+                "dataset= reads .npy files, not videos. Make them with `showonce features`."
+            )
         folder = Path(settings.features or settings.dataset / FEATURES).expanduser()
         collection = read_field_layout(settings.dataset, folder, settings.split)
         extractor = PrecomputedFeatures(folder, settings.rate_hz)

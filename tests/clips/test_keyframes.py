@@ -11,7 +11,8 @@ from showonce.core.errors import ShowonceError
 from showonce.core.images import write_image
 from showonce.core.shards import read_manifest
 from showonce.core.video import write_video
-from showonce.datagen.importers.episodes import ImportEpisodesSettings, import_episodes
+from showonce.datagen.importers.episodes import import_episodes
+from showonce.datagen.importers.settings import ImportEpisodesSettings
 from showonce.datamodules.samples import read_samples
 from showonce.perception.keyframes import read_keyframes
 
