@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from PIL import Image as PillowImage
 
+from .arrays import Array
 from .errors import ShowonceError
 
 MAX_PLAN_DURATION_S = 5 * 60.0
@@ -35,6 +36,7 @@ class ClipInfo:
     first_frame_s: float  # on the file's own clock
     transposed: bool  # stored frames become upright by a transposition, then the flips
     flipped_axes: tuple[int, ...]
+    frame_times_s: Array = field(compare=False, repr=False)  # of the file's own frames, from 0
 
     def frame_count(self, rate_hz: float) -> int:
         """How many frames reading the clip at this rate gives."""
@@ -101,7 +103,7 @@ def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
 def _probe(path: Path, max_duration_s: float, _version: tuple[int, ...]) -> ClipInfo:
     with open_clip(path) as (container, stream):
         _check_index(path, stream)
-        first_frame_s, duration_s = _measure(path, container, stream, max_duration_s)
+        starts_s, duration_s = _measure(path, container, stream, max_duration_s)
     with open_clip(path) as (container, stream):
         frame = next(container.decode(stream), None)
         if frame is None:
@@ -109,7 +111,8 @@ def _probe(path: Path, max_duration_s: float, _version: tuple[int, ...]) -> Clip
         size_px = round(frame.width * float(stream.sample_aspect_ratio or 1)), frame.height
     transposed, flipped_axes = _orientation(frame)
     width_px, height_px = size_px[::-1] if transposed else size_px
-    return ClipInfo(duration_s, width_px, height_px, first_frame_s, transposed, flipped_axes)
+    first_s, times_s = starts_s[0], np.unique(starts_s) - starts_s[0]
+    return ClipInfo(duration_s, width_px, height_px, first_s, transposed, flipped_axes, times_s)
 
 
 def _check_index(path: Path, stream: av.VideoStream) -> None:
@@ -123,8 +126,8 @@ def _check_index(path: Path, stream: av.VideoStream) -> None:
 
 def _measure(
     path: Path, container: InputContainer, stream: av.VideoStream, max_duration_s: float
-) -> tuple[float, float]:
-    """The first frame's time and the video's length, from the packets.
+) -> tuple[list[float], float]:
+    """The frames' times and the video's length, from the packets.
 
     Headers won't do: they may state no length, or that of a longer sound track.
     """
@@ -154,7 +157,7 @@ def _measure(
         raise _still_photo(path)
     starts_s.sort()
     end_s = starts_s[-1] + float(np.median(np.diff(starts_s)))  # packets' own lengths mislead
-    return starts_s[0], end_s - starts_s[0]
+    return starts_s, end_s - starts_s[0]
 
 
 def _stated_end_s(container: InputContainer, stream: av.VideoStream) -> float:

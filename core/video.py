@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -33,6 +33,7 @@ __all__ = [
     "probe_clip",
     "read_frames",
     "read_frames_at",
+    "stream_frames",
     "write_video",
 ]
 
@@ -47,7 +48,7 @@ def read_frames(
         raise ShowonceError(f"The frame rate must be above zero, not {rate_hz}.")
     clip = probe_clip(path)
     times_s = (index / rate_hz for index in range(clip.frame_count(rate_hz)))
-    return _read(Path(path), clip, times_s, max_side_px)
+    return stream_frames(Path(path), clip, times_s, max_side_px)
 
 
 def read_frames_at(
@@ -55,13 +56,14 @@ def read_frames_at(
 ) -> list[Image]:
     """The frames shown at these times, in any order. Beyond an end, the frame at that end."""
     order = np.argsort(times_s)
-    frames = list(_read(Path(path), probe_clip(path), sorted(times_s), max_side_px))
+    frames = list(stream_frames(Path(path), probe_clip(path), sorted(times_s), max_side_px))
     return [frames[index] for index in np.argsort(order)]
 
 
-def _read(
+def stream_frames(
     path: Path, clip: ClipInfo, times_s: Iterable[float], max_side_px: int | None
-) -> Iterator[Image]:
+) -> Generator[Image, None, None]:
+    """The frames shown at times that never decrease. Each time is taken when its frame is."""
     convert = _Converter(clip, max_side_px)
     with open_clip(path) as (container, stream):
         stream.codec_context.thread_type = "AUTO"

@@ -1,0 +1,1 @@
+"""The local page on which users label their own photos and videos."""
