@@ -8,12 +8,12 @@ from ..configs.loader import check_choice, check_range
 @dataclass
 class HardwareSettings:
     accelerator: str = "auto"  # cpu or cuda; auto takes a GPU if there is one
-    precision: str = "auto"  # mixed on any GPU, and on a CPU with native bf16; else 32-true
+    precision: str = "auto"  # mixed on a GPU or a CPU with bf16; gpu-mixed: on a GPU only
     threads: int | None = None  # of torch, in each process; default: they share the cores
 
     def __post_init__(self) -> None:
         check_choice("trainer.accelerator", self.accelerator, ("auto", "cpu", "cuda"))
-        precisions = ("auto", "32", "32-true", "bf16-mixed", "16-mixed")
+        precisions = ("auto", "gpu-mixed", "32", "32-true", "bf16-mixed", "16-mixed")
         check_choice("trainer.precision", self.precision, precisions)
         check_range("trainer.threads", self.threads, 1, 1024)
 

@@ -35,8 +35,8 @@ class MetricsFile:
                 csv.DictWriter(file, self._columns).writerow(row)
 
     def _rows(self) -> list[dict[str, Any]]:
-        lines = self._path.read_text().splitlines() if self._path.exists() else []
-        return list(csv.DictReader(lines))
+        text = self._path.read_text() if self._path.exists() else ""
+        return list(csv.DictReader(text.split("\n")[:-1]))  # a row with no end was cut short
 
     def _rewrite(self, rows: list[dict[str, Any]]) -> None:
         self._columns = list(dict.fromkeys(key for row in [self._columns, *rows] for key in row))

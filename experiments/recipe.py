@@ -6,12 +6,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..configs.loader import read_yaml, write_yaml
+from ..configs.loader import plain, read_yaml, write_yaml
 from ..core.provenance import code_version, file_sha256
-from ..core.shards import Manifest
-from ..networks.weights import weights_file
-from .hardware import chosen_device, chosen_precision
-from .tracking import plain
+from ..datamodules.data_sets import DataSets
+from .artifacts import local_weights
 from .train_settings import TrainSettings
 
 FORMAT_VERSION = 1
@@ -22,14 +20,17 @@ def _without_paths(value: Any) -> Any:
     """Keeps only the last part of a path that leaves the working folder."""
     if isinstance(value, dict):
         return {key: _without_paths(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_paths(item) for item in value]
     if isinstance(value, str) and value.startswith(("/", "~", "../")):
         return Path(value).name
     return value
 
 
-def _command(argv: Sequence[str]) -> str:
+def published_command(argv: Sequence[str]) -> str:
     pairs = (argument.partition("=") for argument in argv)
-    return shlex.join(["showonce", "train", *(f"{k}={_without_paths(v)}" for k, _, v in pairs)])
+    cut = (f"{key}={','.join(_without_paths(value.split(',')))}" for key, _, value in pairs)
+    return shlex.join(["showonce", "train", *cut])
 
 
 def read_recipe(folder: Path) -> dict[str, Any]:
@@ -38,25 +39,25 @@ def read_recipe(folder: Path) -> dict[str, Any]:
 
 
 def start_recipe(
-    settings: TrainSettings, manifest: Manifest, argv: Sequence[str]
+    model_name: str,
+    settings: TrainSettings,
+    sets: DataSets,
+    commands: list[str],
+    hardware: dict[str, Any],
 ) -> dict[str, Any]:
-    """All of the recipe but the result. A resumed run adds its command to the earlier ones."""
-    earlier = read_recipe(settings.out)
-    initial = earlier.get("initial_weights_sha256")
+    """All of the recipe but the result."""
+    initial = read_recipe(settings.out).get("initial_weights_sha256")
     if settings.weights and not initial:
-        initial = file_sha256(weights_file(settings.weights, settings.model))
-    scenes = {s: sum(shard.samples for shard in manifest.split(s)) for s in ("train", "val")}
+        initial = file_sha256(local_weights(settings.weights, model_name))
+    scenes = {s: sets.samples(s) for s in ("train", "val")}
     return {
         "format_version": FORMAT_VERSION,
-        "commands": [*earlier.get("commands", []), _command(argv)],
+        "commands": commands,
         "code_version": code_version(),
-        "hardware": {
-            "device": chosen_device(settings.trainer),
-            "precision": chosen_precision(settings.trainer),
-        },
+        "hardware": hardware,
         "initial_weights_sha256": initial,
         "settings": _without_paths(plain(asdict(settings))),
-        "data": {"samples": scenes, "settings": _without_paths(manifest.settings)},
+        "data": {"samples": scenes, "settings": _without_paths(sets.settings)},
     }
 
 

@@ -7,11 +7,19 @@ from itertools import count
 from pathlib import Path
 
 from ..core.errors import ShowonceError
+from ..core.files import PARTIAL_SUFFIX
+
+_LOCK = ".lock"
 
 
 def require_unused(out: Path, advice: str = "Choose another.") -> None:
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    if out.exists() and (not out.is_dir() or not all(map(_is_leftover, out.iterdir()))):
         raise ShowonceError(f"out={out} exists and is not an empty folder. {advice}")
+
+
+def _is_leftover(path: Path) -> bool:
+    """Of a run that was killed before it had written anything."""
+    return path.name == _LOCK or (path.name.startswith(".") and path.suffix == PARTIAL_SUFFIX)
 
 
 def new_folder(parent: Path, name: str) -> Path:
@@ -24,7 +32,7 @@ def new_folder(parent: Path, name: str) -> Path:
 def locked(out: Path) -> Iterator[None]:
     """Holds the folder for this process. The system frees it, however the process ends."""
     out.mkdir(parents=True, exist_ok=True)
-    with (out / ".lock").open("w") as file:
+    with (out / _LOCK).open("w") as file:
         try:
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError) as error:

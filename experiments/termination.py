@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import current_thread, main_thread
 
@@ -24,26 +24,31 @@ class Termination:
         self._deferred = False
 
     @contextmanager
-    def handled(self, advice: str) -> Iterator[None]:
+    def handled(self) -> Iterator[None]:
         if current_thread() is not main_thread():  # which alone may handle signals
             yield
             return
         before = signal.signal(signal.SIGTERM, self._receive)
         try:
             yield
-        except Terminated:
-            if advice:
-                print(f"Terminated. {advice}", file=sys.stderr)
-            raise
         finally:
             signal.signal(signal.SIGTERM, before)
+
+    @contextmanager
+    def announced(self, advice: Callable[[], str]) -> Iterator[None]:
+        try:
+            yield
+        except Terminated:
+            self.requested = True  # if another process got the signal
+            print(f"Terminated. {advice()}", file=sys.stderr)
+            raise
 
     @contextmanager
     def deferred(self) -> Iterator[None]:
         self._deferred = True
         try:
             yield
-        except Exception as error:
+        except RuntimeError as error:
             if self.requested:  # a scheduler signals every process, and not all of them survive it
                 raise Terminated from error
             raise

@@ -1,98 +1,210 @@
-"""Trains a model, or resumes its training."""
+"""Trains a model, or resumes its training, in one process or several."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+import errno
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-import wandb
-from lightning import Trainer, seed_everything
-from lightning.pytorch.utilities.exceptions import SIGTERMException
+from lightning import Callback, seed_everything
 
+from ..configs.loader import plain
 from ..core.errors import ShowonceError
-from ..core.shards import read_manifest
-from ..networks.weights import save_weights, weights_file
-from .checkpoints import LAST, Checkpoints, read_progress
-from .hardware import make_trainer
-from .models import Model
+from ..core.weights_files import weights_file
+from ..datamodules.data_sets import DataSets
+from ..datamodules.shards import ShardDataModule
+from ..networks.weights import save_weights
+from .artifacts import log_weights, use_data, use_weights
+from .checkpoints import LAST, Checkpoints, Export, finish_saving
+from .hardware import chosen_device, chosen_precision, make_trainer
+from .models import Model, TrainableModule
 from .monitoring import Curves, MetricsFile, Pictures, Progress
-from .recipe import RECIPE_NAME, start_recipe, write_recipe
-from .run_folder import locked, require_unused
+from .parallel import TeamStrategy
+from .preparation import CHECKPOINTS, Prepared, prepare
+from .processes import Team, joined
+from .recipe import start_recipe, write_recipe
+from .seeding import SeedEachStep
+from .sweeps.closed_loop import run_closed_loop
+from .termination import Termination
 from .tracking import tracked_run
-from .train_settings import TrainSettings
+from .train_settings import SETTINGS_NAME, TrainSettings
 
-CHECKPOINTS = "checkpoints"
+if TYPE_CHECKING:
+    import wandb
 
 
-def train(model: Model, settings: TrainSettings, argv: Sequence[str]) -> Path:
-    """Returns the best weights' file. Nothing is written until all the input has been checked."""
-    out, last = settings.out, settings.out / CHECKPOINTS / LAST
-    if settings.resume is None:
-        require_unused(out, f"Choose another, or continue a training run with resume={out}.")
-    # A resumed run keeps to the shards that it began with, even if the data set has grown.
-    manifest = read_manifest(last.parent if settings.resume else settings.data, model.file.KIND)
-    completed = model.settings_for_data(settings.module, settings.data, manifest, "train")
-    settings = replace(settings, module=completed)
-    data = model.data(settings.module, settings.data, manifest, settings.loader, settings.seed)
-    data.verify("train", "val")
-    steps_per_epoch = len(data.train_dataloader())
-    steps_done, wandb_id = read_progress(last) if last.exists() else (0, None)
-    if steps_done >= settings.trainer.total_steps(steps_per_epoch):
+@dataclass(frozen=True)
+class _Briefing:
+    """What rank 0 has found out, and all processes must agree on."""
+
+    sets: DataSets
+    module_settings: Any
+    steps_done: int
+
+
+@dataclass(frozen=True)
+class _Process:
+    model: Model
+    settings: TrainSettings
+    team: Team
+    termination: Termination
+
+
+def train(model: Model, settings: TrainSettings, argv: Sequence[str]) -> Path | None:
+    """Returns the best weights' file, or None in a process other than the first."""
+    termination, weights = Termination(), settings.out / f"{model.name}.safetensors"
+    with termination.handled(), _explained(settings.out), ExitStack() as held:
+        with joined(settings.trainer, argv) as team:
+            if not team.leads:
+                _follow(_Process(model, settings, team, termination))
+                return None
+            held.enter_context(termination.announced(lambda: _advice(settings.out)))
+            prepared = prepare(model, settings, argv, held)
+            run = _lead(_Process(model, prepared.settings, team, termination), prepared, held)
+        if run is not None:
+            log_weights(run, model.name, weights)
+            run_closed_loop(model.name, settings.closed_loop, weights)
+            replace(prepared.record, finished_at=prepared.total_steps).save(settings.out)
+    return weights
+
+
+def start_run(model: Model, settings: TrainSettings, argv: Sequence[str]) -> None:
+    """Checks all but the hardware, and readies the folder for `resume=` on other machines."""
+    with ExitStack() as held:
+        prepare(model, settings, argv, held)
+
+
+def _lead(process: _Process, prepared: Prepared, held: ExitStack) -> "wandb.Run | None":
+    """Trains as rank 0. Returns the open W&B run, or None if all was done before."""
+    model, settings = process.model, process.settings
+    out, steps_done, module = settings.out, prepared.saved.step, prepared.module
+    export = _exporter(process, prepared)
+    finish_saving(prepared.saved, module, export)
+    if not prepared.has_steps_left:
+        process.team.from_leader(None)
         print(f"All {steps_done} steps are done. For more, raise trainer.max_steps or max_epochs.")
-        return weights_file(out, model.name)
-    seed_everything((settings.seed + steps_done) % 2**32, verbose=False)
-    module = model.module(settings.module, None if steps_done else settings.weights)
+        unfinished = prepared.record.finished_at is None or settings.closed_loop.trials
+        return _open_run(prepared, held) if unfinished else None
+    run = _open_run(prepared, held)
+    if not steps_done:
+        use_weights(run, model.name, settings.weights)
     if not (steps_done or settings.weights) and hasattr(module, "start_from_data"):
-        cast(Any, module).start_from_data(data.unaugmented("train"))
-    recipe = start_recipe(settings, manifest, argv)
-
-    def export(step: int, metrics: dict[str, float]) -> None:
-        path = weights_file(out, model.name)
-        save_weights(path, model.name, settings.module.network, module.network.learned_state())
-        write_recipe(recipe, path, step, metrics)
-
-    with locked(out):
-        last.parent.mkdir(exist_ok=True)
-        manifest.save(last.parent)
-        settings.save()
-        with tracked_run(out, "train", asdict(settings), wandb_id) as run:
-            trainer = _trainer(settings, steps_per_epoch, steps_done, run, export)
-            try:
-                trainer.fit(module, data, ckpt_path=last if steps_done else None, weights_only=True)
-            except SIGTERMException as stop:  # whose own exit code would report success
-                raise ShowonceError(f"Terminated. Continue with resume={out}.") from stop
-            _log_model(run, weights_file(out, model.name))
-    return weights_file(out, model.name)
+        cast(Any, module).start_from_data(prepared.data.unaugmented("train"))
+    monitors = [
+        Curves(
+            MetricsFile(out / "metrics.csv", steps_done), run, settings.trainer.log_every_n_steps
+        ),
+        Progress(steps_done, prepared.total_steps),
+        Pictures(out / "pictures", run),
+    ]
+    process.team.from_leader(_Briefing(prepared.data.sets, settings.module, steps_done))
+    with process.termination.deferred():
+        _fit(process, module, prepared.data, steps_done, _Output(monitors, export, run.id))
+    return run
 
 
-def _trainer(
-    settings: TrainSettings,
-    steps_per_epoch: int,
+def _follow(process: _Process) -> None:
+    """Trains as any other rank. DDP copies rank 0's starting weights and buffers to it."""
+    model, settings = process.model, process.settings
+    with process.termination.deferred():
+        briefing = process.team.from_leader(cast(_Briefing | None, None))
+        if briefing is not None:
+            seed_everything(settings.seed, verbose=False)
+            module = model.module(briefing.module_settings, None)
+            data = model.data(
+                briefing.module_settings, briefing.sets, settings.loader, settings.seed
+            )
+            _fit(process, module, data, briefing.steps_done, _Output([], lambda *_: None, ""))
+
+
+@dataclass(frozen=True)
+class _Output:
+    monitors: list[Callback]
+    export: Export
+    wandb_id: str
+
+
+def _fit(
+    process: _Process,
+    module: TrainableModule,
+    data: ShardDataModule,
     steps_done: int,
-    run: wandb.Run,
-    export: Callable[[int, dict[str, float]], None],
-) -> Trainer:
-    out, options = settings.out, settings.trainer
-    total_steps = options.total_steps(steps_per_epoch)
-    return make_trainer(
+    output: _Output,
+) -> None:
+    settings, team, options = process.settings, process.team, process.settings.trainer
+    folder, steps_per_epoch = settings.out / CHECKPOINTS, data.steps_per_epoch(team.size)
+    about = {
+        "wandb_id": output.wandb_id,
+        "model": process.model.name,
+        "network": plain(asdict(settings.module.network)),
+        "processes": team.size,
+    }
+    checkpoints = Checkpoints(
+        folder, options.checkpoint_every_s, about, output.export, team, process.termination
+    )
+    callbacks, parallel = [SeedEachStep(settings.seed), *output.monitors, checkpoints], {}
+    if team.size > 1:
+        strategy = TeamStrategy(team)
+        callbacks.insert(0, strategy.validation)
+        parallel = {
+            "strategy": strategy,
+            "devices": options.devices,
+            "num_nodes": options.num_nodes,
+        }
+    trainer = make_trainer(
         options,
-        max_steps=total_steps,
+        max_steps=options.total_steps(steps_per_epoch),
         gradient_clip_val=options.gradient_clip_val,
         check_val_every_n_epoch=None,  # counted in steps, so that the last one can be validated
         val_check_interval=options.val_check_interval
         or options.check_val_every_n_epoch * steps_per_epoch,
-        limit_val_batches=options.limit_val_batches,
-        callbacks=[
-            Curves(MetricsFile(out / "metrics.csv", steps_done), run, options.log_every_n_steps),
-            Progress(steps_done, total_steps),
-            Checkpoints(out / CHECKPOINTS, options.checkpoint_every_s, run.id, export),
-            Pictures(out / "pictures", run),
-        ],
+        callbacks=callbacks,
+        **parallel,
     )
+    # Lightning's SIGTERM handler starts a broadcast wherever the signal finds the process, and the
+    # other processes then mistake it for gradients. It has no switch.
+    vars(trainer._signal_connector)["register_signal_handlers"] = lambda: None
+    data.limit_val_batches = options.limit_val_batches
+    trainer.fit(module, data, ckpt_path=folder / LAST if steps_done else None, weights_only=True)
 
 
-def _log_model(run: wandb.Run, weights: Path) -> None:
-    artifact = wandb.Artifact(f"{weights.stem}-{run.id}", type="model")
-    for path in (weights, weights.with_name(RECIPE_NAME)):
-        artifact.add_file(str(path))
-    run.log_artifact(artifact)
+def _open_run(prepared: Prepared, held: ExitStack) -> "wandb.Run":
+    settings, record = prepared.settings, prepared.record
+    run = held.enter_context(tracked_run(settings.out, "train", asdict(settings), record.wandb_id))
+    record.wandb_id, record.finished_at = run.id, None  # a sweep's agent chooses its own id
+    record.save(settings.out)
+    use_data(run, prepared.data.sets.manifests)
+    return run
+
+
+def _exporter(process: _Process, prepared: Prepared) -> Export:
+    name, settings, network = process.model.name, process.settings, prepared.module.network
+    hardware = {
+        "device": chosen_device(settings.trainer),
+        "precision": chosen_precision(settings.trainer),
+        "processes": process.team.size,
+    }
+    recipe = start_recipe(name, settings, prepared.data.sets, prepared.record.commands, hardware)
+
+    def export(step: int, metrics: dict[str, float]) -> None:
+        path = weights_file(settings.out, name)
+        save_weights(path, name, settings.module.network, network.learned_state())
+        write_recipe(recipe, path, step, metrics)
+
+    return export
+
+
+def _advice(out: Path) -> str:
+    return f"Continue with resume={out}." if (out / SETTINGS_NAME).is_file() else "Start it again."
+
+
+@contextmanager
+def _explained(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        where = error.filename or out
+        raise ShowonceError(f"{where}: {error.strerror}. Make room. {_advice(out)}") from error

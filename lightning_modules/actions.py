@@ -19,7 +19,7 @@ from ..networks.actions.diffusion import noised
 from ..networks.actions.network import ActionNetwork
 from ..networks.actions.packing import Packing
 from .action_losses import losses
-from .base import MAX_PICTURES, BaseModule
+from .base import MAX_PICTURES, BaseModule, Predictions, gathered
 
 KIND = labelled_videos.KIND
 MIN_BATCH_SIZE = 1
@@ -88,15 +88,25 @@ class Module(BaseModule):
         self.log_dict({f"train/{name}": term for name, term in {"loss": loss, **terms}.items()})
         return loss
 
-    def validation_step(self, batch: Batch) -> None:
+    def validation_step(self, batch: Batch) -> Predictions:
         lengths: Sequence[int] = batch["length"].tolist()
         with torch.autocast(self.device.type, enabled=False):  # as the weights will be used
             predicted = self.network.sample(batch["features"], lengths).argmax(2)
-        for found, labels in ((self._truths, batch["labels"]), (self._predictions, predicted)):
-            found += [row[:n].cpu().numpy() for row, n in zip(labels, lengths, strict=True)]
+        truths, predictions = (
+            [row[:n] for row, n in zip(labels.cpu().numpy(), lengths, strict=True)]
+            for labels in (batch["labels"], predicted)
+        )
+        self._truths += truths
+        self._predictions += predictions
+        names = np.array(self.network.settings.classes)
+        return {
+            "labels": [names[row].tolist() for row in predictions],
+            "truth": [names[row].tolist() for row in truths],
+        }
 
     def on_validation_epoch_end(self) -> None:
-        truths, predictions = self._truths, self._predictions
+        # F1 pools the segments of all videos, so it is no mean of the processes' own.
+        truths, predictions = gathered(self._truths), gathered(self._predictions)
         self._truths, self._predictions = [], []
         classes = self.network.settings.classes
         scores = asdict(score_actions(truths, predictions, background_labels(classes)))

@@ -1,5 +1,7 @@
 """What the LightningModules share: the optimiser, its schedule and the validation pictures."""
 
+from typing import Any, TypeAlias, TypeVar
+
 import numpy as np
 import torch
 from lightning import LightningModule
@@ -8,7 +10,19 @@ from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from ..configs.models.optimiser import OptimiserSettings
 from ..core.arrays import Image
 
+T = TypeVar("T")
+Predictions: TypeAlias = dict[str, Any]  # per name, a row for each of the batch's examples
+
 MAX_PICTURES = 12
+
+
+def gathered(items: list[T]) -> list[T]:
+    """The items of all the run's processes, in the order of their ranks. Each must call it."""
+    if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
+        return items
+    lists: list[list[T]] = [[] for _ in range(torch.distributed.get_world_size())]
+    torch.distributed.all_gather_object(lists, items)
+    return [item for each in lists for item in each]
 
 
 class BaseModule(LightningModule):

@@ -12,7 +12,7 @@ from ..datamodules.meta_examples import TEST_SETS, MetaExamples
 from ..datamodules.shards import Batch
 from ..networks.meta.goals import Goals, goals_of
 from ..networks.meta.network import MetaNetwork
-from .base import MAX_PICTURES, BaseModule
+from .base import MAX_PICTURES, BaseModule, Predictions
 from .meta_losses import outer_losses
 
 KIND = episodes.KIND
@@ -56,8 +56,8 @@ class Module(BaseModule):
         self.log("train/loss", loss, prog_bar=True)
         return loss
 
-    def validation_step(self, batch: Batch) -> None:
-        self._score(batch, "val")
+    def validation_step(self, batch: Batch) -> Predictions:
+        return self._score(batch, "val")
 
     def test_step(self, batch: Batch) -> None:
         self._score(batch, "test")
@@ -73,7 +73,7 @@ class Module(BaseModule):
         )
         return before, after
 
-    def _score(self, batch: Batch, stage: str) -> None:
+    def _score(self, batch: Batch, stage: str) -> Predictions:
         before, after = self.predict_step(batch)
         inside = batch["inside"].flatten(0, 1)
         there, located = inside.flatten(2).any(2), _hits(after.points, inside)
@@ -97,3 +97,6 @@ class Module(BaseModule):
         for row in range(0, len(inside), len(TEST_SETS) + 1)[: MAX_PICTURES - len(self.pictures)]:
             heat_maps = [goals.heat_maps[row, 0] for goals in (before, after)]
             self.pictures.append(_picture(keyframes[row], queries[row, 0], heat_maps))
+        rows = {"points": after.points, "found": after.found, "located": located, "present": there}
+        by_task = {name: torch.unflatten(rows[name], 0, (-1, len(TEST_SETS))) for name in rows}
+        return {"keyframes": batch["keyframes"], "queries": batch["queries"], **by_task}

@@ -12,7 +12,7 @@ from ..core.images import overlay_mask, resize
 from ..datamodules.segmenter_examples import SegmenterExamples
 from ..datamodules.shards import Batch
 from ..networks.segmenter import CONTACT, OBJECT, TARGET, SegmenterNetwork
-from .base import MAX_PICTURES, BaseModule
+from .base import MAX_PICTURES, BaseModule, Predictions
 
 KIND = pairs.KIND
 
@@ -62,7 +62,7 @@ class Module(BaseModule):
         self.log("train/loss", loss, prog_bar=True)
         return loss
 
-    def validation_step(self, batch: Batch) -> None:
+    def validation_step(self, batch: Batch) -> Predictions:
         found, labels = self._logits(batch) > 0, batch["labels"]
         iou, present = (
             _iou(found.float(), labels.float(), 1e-3),
@@ -81,3 +81,14 @@ class Module(BaseModule):
             self.pictures.append(
                 _picture(batch["reference"][index], batch["live"][index], found[index])
             )
+        return {
+            "view": batch["view"],
+            "image": batch["live"],
+            "reference": batch["reference"],
+            "target": found[:, TARGET],
+            "objects": found[:, OBJECT],
+            "contact": found[:, CONTACT],
+            "true_target": labels[:, TARGET],
+            "target_iou": iou[:, TARGET],
+            "object_iou": iou[:, OBJECT],
+        }

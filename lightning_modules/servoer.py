@@ -9,14 +9,24 @@ from torch.nn import functional
 from ..configs.models.servoer import Settings
 from ..core import pairs
 from ..core.arrays import Image
+from ..core.errors import ShowonceError
 from ..core.images import resize
+from ..core.shards import Manifest
 from ..datamodules.servoer_examples import ServoerExamples
 from ..datamodules.shards import Batch
 from ..networks.servoer import ANGLE_BINS, ServoerNetwork, ServoOutput
-from .base import MAX_PICTURES, BaseModule
+from .base import MAX_PICTURES, BaseModule, Predictions
 
 KIND = pairs.KIND
 _ANGLE_SPREAD_RAD = np.radians(3.5)
+
+
+def check_manifest(manifest: Manifest) -> None:
+    if manifest.settings.get("photos"):
+        raise ShowonceError(
+            "It holds photos, which have no servo labels. Give the servoer rendered data; "
+            "photos train the segmenter and the matcher."
+        )
 
 
 def examples_per_sample(settings: Settings) -> int:
@@ -56,7 +66,7 @@ class Module(BaseModule):
         self.log("train/loss", loss, prog_bar=True)
         return loss
 
-    def validation_step(self, batch: Batch) -> None:
+    def validation_step(self, batch: Batch) -> Predictions:
         output: ServoOutput = self.network(batch["whole"], batch["polar"])
         true_rad, predicted_rad = batch["e_r_rad"], output.e_r_rad
         scores = {
@@ -71,3 +81,6 @@ class Module(BaseModule):
         for index in range(min(len(true_rad), MAX_PICTURES - len(self.pictures))):
             turns_rad = (true_rad[index].item(), predicted_rad[index].item())
             self.pictures.append(_picture(batch["whole"][index], *turns_rad))
+        errors = {"e_xy": output.e_xy, "log_e_s": output.log_e_s, "e_r_rad": predicted_rad}
+        truths = {f"true_{name}": batch[name] for name in errors}
+        return {"view": batch["view"], "images": batch["whole"][..., :3], **errors, **truths}
