@@ -23,6 +23,7 @@ from showonce.configs.loader import load_settings
 from showonce.core.episodes import KEYFRAMES, KIND, decode_task
 from showonce.core.images import resize
 from showonce.core.shards import read_manifest
+from showonce.datamodules.data_sets import DataSets
 from showonce.datamodules.samples import read_samples
 from showonce.experiments.train_settings import read_train_settings
 from showonce.lightning_modules.meta_losses import outer_losses
@@ -81,13 +82,13 @@ def medians_s(works, repeats):
     return [median(times[1:]) for times in times_s]
 
 
-def time_steps(settings, manifest):
+def time_steps(settings):
     print("| Recipe | Tasks | Ours, ms | Loop, ms | Ratio | Gradients differ by |")
     print("| --- " * 6 + "|")
     for name in settings.recipes:
         words = f"model=meta {RECIPES[name]} data=. out=. loader.workers=0".split()
         model, recipe = read_train_settings(words)
-        data = model.data(recipe.module, settings.data, manifest, recipe.loader)
+        data = model.data(recipe.module, DataSets.open([str(settings.data)]), recipe.loader)
         batch, count = next(iter(data.train_dataloader())), recipe.loader.batch_size
         tasks = [{key: value[n : n + 1] for key, value in batch.items()} for n in range(count)]
         ours, peer = MetaNetwork(recipe.module.network), OneTaskAtATime(recipe.module.network)
@@ -123,7 +124,7 @@ def time_placer(settings, manifest):
 def main(arguments):
     settings = load_settings(Settings, arguments)
     manifest = read_manifest(settings.data, KIND)
-    time_steps(settings, manifest)
+    time_steps(settings)
     time_placer(settings, manifest)
 
 

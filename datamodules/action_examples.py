@@ -82,6 +82,9 @@ class ActionExamples:
         frames = self._frames(len(labels), rng)
         return [{"features": features[frames], **self.targets(labels[frames], rng)}]
 
+    def name_of(self, sample: Sample) -> str:
+        return decode_labelled_video(sample).name
+
     def mixed(self, examples: list[Example], rng: Generator) -> list[Example]:
         """Swaps segments between videos, so that a few videos cannot be learned by heart."""
         if not self.settings.swap_share:

@@ -118,4 +118,5 @@ class SegmenterExamples:
                 view.instances, self.size_px, interpolation=cv2.INTER_NEAREST_EXACT
             )
             reference = reference_input(self.network, shown.image, mask)
-        return {"live": image, "reference": reference, "labels": _labels(instances, target)}
+        labels = _labels(instances, target)
+        return {"live": image, "reference": reference, "labels": labels, "view": np.array(live)}

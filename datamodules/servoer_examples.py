@@ -62,6 +62,7 @@ class ServoerExamples:
             )
         e_xy = (centroid_px(live.mask) - centroid_px(views[0].mask)) / live.mask.shape[::-1]
         return {
+            "view": np.array(index),
             "whole": np.stack([each.whole for each in inputs]),
             "polar": np.stack([each.polar for each in inputs]),
             "e_xy": e_xy.astype(np.float32),

@@ -1,184 +1,175 @@
-"""Batches from webdataset shards: each example once per epoch, however many workers read."""
+"""Batches from webdataset shards: the same ones, in the same order, however many workers read."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
-from pathlib import Path
-from typing import Protocol, TypeAlias, runtime_checkable
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import count, islice, tee
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 import torch
-import webdataset
 from lightning import LightningDataModule
-from torch.nn.utils.rnn import pad_sequence
-from torch.utils.data import DataLoader, IterableDataset, default_collate, get_worker_info
+from torch.utils.data import DataLoader
 
-from ..configs.loader import check_range
 from ..core.arrays import Array
 from ..core.errors import ShowonceError
-from ..core.shards import MANIFEST_NAME, Manifest, Sample, Shard, read_verified
-from .samples import read_samples
+from .batches import Batch, BatchMaker, Example, Group, MakeExamples
+from .data_sets import DataSets
+from .epochs import Cut, Step, stored_line, training_line
+from .samples import Place, index_shard
+from .settings import LoaderSettings
 
-Example: TypeAlias = dict[str, Array]
-Batch: TypeAlias = dict[str, torch.Tensor]
-MakeExamples: TypeAlias = Callable[[Sample, np.random.Generator, bool], list[Example]]
+__all__ = ["Batch", "Example", "MakeExamples", "ShardDataModule"]
 
-
-@runtime_checkable
-class MixesExamples(Protocol):
-    """A `MakeExamples` with an augmentation that needs all of a training batch's examples."""
-
-    def mixed(self, examples: list[Example], rng: np.random.Generator) -> list[Example]: ...
+# A step, and its group if no earlier step has had it made.
+_Order: TypeAlias = tuple[Step, Group | None]
 
 
-@dataclass
-class LoaderSettings:
-    batch_size: int = 16
-    workers: int = 0  # processes that decode and augment; 0 does it in the main one
-    shuffle_buffer: int = 512  # examples that each worker mixes
+class _Split:
+    """Finds a split's samples by number. A shard is verified and indexed when first needed."""
 
-    def __post_init__(self) -> None:
-        check_range("loader.batch_size", self.batch_size, 1, 65536)
-        check_range("loader.workers", self.workers, 0, 256)
-        check_range("loader.shuffle_buffer", self.shuffle_buffer, 1, 1_000_000)
+    def __init__(self, data: DataSets, name: str) -> None:
+        self.shards = data.shards(name)
+        self._starts = np.cumsum([0, *(shard.samples for _, shard in self.shards)])
+        counts = [len(member.manifest.split(name)) for member in data]
+        # Per shard: its data set, and its number there.
+        self._homes = [(home, n) for home, shards in enumerate(counts) for n in range(shards)]
+        self._indices: dict[int, Array] = {}
 
+    def index(self, shard: int) -> Array:
+        if shard not in self._indices:
+            self._indices[shard] = index_shard(*self.shards[shard])
+        return self._indices[shard]
 
-def _collate(examples: Sequence[Example]) -> Batch:
-    """Stacks the examples' arrays. Those whose lengths differ are padded at the end with zeros."""
-    batch = {}
-    for name in examples[0]:
-        arrays = [example[name] for example in examples]
-        if len({np.shape(array) for array in arrays}) == 1:
-            batch[name] = default_collate(arrays)
-        else:
-            batch[name] = pad_sequence([torch.as_tensor(a) for a in arrays], batch_first=True)
-    return batch
+    def place(self, sample: int) -> Place:
+        shard, row = self._find(sample)
+        return Place(self._homes[shard][0], *self.shards[shard], *self.index(shard)[row].tolist())
 
+    def fixed_seed(self, sample: int) -> list[int]:
+        """The same whichever other data sets are mixed in."""
+        shard, row = self._find(sample)
+        return [0, 0, self._homes[shard][1], row, 1]
 
-@dataclass
-class _PendingSample:
-    """A sample that is decoded when one of its examples is first needed, if ever."""
-
-    make: Callable[[], list[Example]]
-    examples: dict[int, Example] | None = None
-
-    def take(self, index: int) -> Example:
-        if self.examples is None:
-            self.examples = dict(enumerate(self.make()))
-        return self.examples.pop(index)
+    def _find(self, sample: int) -> tuple[int, int]:
+        shard = int(np.searchsorted(self._starts, sample, "right")) - 1
+        return shard, int(sample - self._starts[shard])
 
 
-@dataclass(frozen=True)
-class _Epoch(IterableDataset[Batch | ShowonceError]):
-    """One pass over some shards, from its batch number `first_batch` on.
-
-    The epoch's examples are laid out in a line, and each worker takes a stretch of whole batches.
-    Cutting by batch, not by shard, makes the length exact and leaves no worker idle.
-    """
-
-    folder: Path
-    shards: Sequence[Shard]
-    make_examples: MakeExamples
-    per_sample: int
-    settings: LoaderSettings
-    training: bool
-    seed: int
-    number: int = 0
-    first_batch: int = 0
-
-    def __len__(self) -> int:
-        examples = self.per_sample * sum(shard.samples for shard in self.shards)
-        # Batch normalisation fails on a lone example, so one that is left over joins a batch.
-        size = self.settings.batch_size
-        return max(1, math.ceil((examples - (size > 1)) / size))
-
-    def __iter__(self) -> Iterator[Batch | ShowonceError]:
-        worker = get_worker_info()
-        index, count = (worker.id, worker.num_workers) if worker else (0, 1)
-        # A DataLoader asks its workers in turn, so stretch s holds batches s, s + count, …
-        stretch = (index + self.first_batch) % count
-        size = self.settings.batch_size
-        lengths = [size * len(range(s, len(self), count)) for s in range(count)]
-        start, stop = sum(lengths[:stretch]), sum(lengths[: stretch + 1])
-        entries = self._entries(start, stop + (stop == sum(lengths)))
-        if self.training:
-            mixing, seed = self.settings.shuffle_buffer, f"{self.seed} {self.number} {stretch}"
-            entries = webdataset.filters.shuffle(mixing, initial=mixing, seed=seed)(entries)
-        try:
-            for batch in range(stretch, len(self), count):
-                chosen = list(islice(entries, size if batch + count < len(self) else None))
-                if batch >= self.first_batch:
-                    yield self._batch(batch, [sample.take(number) for sample, number in chosen])
-        except ShowonceError as error:
-            yield error  # if a worker raised it, its message would grow a traceback
-
-    def _batch(self, number: int, examples: list[Example]) -> Batch:
-        if self.training and isinstance(self.make_examples, MixesExamples):
-            rng = np.random.default_rng([self.seed, self.number, number, 0, 2])
-            examples = self.make_examples.mixed(examples, rng)
-        return _collate(examples)
-
-    def _entries(self, start: int, stop: int) -> Iterator[tuple[_PendingSample, int]]:
-        """(sample, which of its examples) for this stretch of the line."""
-        position = 0
-        for number in self._order(len(self.shards)):
-            shard = self.shards[number]
-            end = position + shard.samples * self.per_sample
-            if start < end and position < stop:
-                samples = read_samples(self.folder, shard)
-                for place, index in enumerate(self._order(len(samples), number + 1)):
-                    rng = np.random.default_rng([self.seed, self.number, number, index, 1])
-                    sample = _PendingSample(partial(self._examples, samples[index], rng))
-                    first = position + place * self.per_sample
-                    wanted = range(max(start - first, 0), min(stop - first, self.per_sample))
-                    yield from ((sample, example) for example in wanted)
-            position = end
-
-    def _order(self, count: int, stream: int = 0) -> list[int]:
-        rng = np.random.default_rng([self.seed, self.number, stream])
-        return list(rng.permutation(count).tolist() if self.training else range(count))
-
-    def _examples(self, sample: Sample, rng: np.random.Generator) -> list[Example]:
-        examples = self.make_examples(sample, rng, self.training)
-        if len(examples) != self.per_sample:
-            raise RuntimeError(f"A sample gave {len(examples)} examples, not {self.per_sample}.")
-        return examples
+def _orders(steps: Iterable[Step], group: Callable[[int], Group]) -> Iterator[_Order]:
+    made: set[int] = set()
+    for step in steps:
+        yield step, None if step.group in made else group(step.group)
+        made.add(step.group)
 
 
-def _use_one_thread(_worker: int) -> None:
+def _start_worker(_worker: int) -> None:
     cv2.setNumThreads(0)
+    # Slurm terminates all of a job's processes, and a dead worker would keep the run from saving.
+    if hasattr(signal, "sigwaitinfo"):  # macOS lacks it
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+        threading.Thread(target=_exit_when_parent_terminates_us, daemon=True).start()
 
 
-@dataclass(frozen=True)
-class ShardLoader:
+def _exit_when_parent_terminates_us() -> None:
+    while signal.sigwaitinfo({signal.SIGTERM}).si_pid != os.getppid():
+        pass
+    os._exit(0)
+
+
+def _batches(orders: Iterable[_Order], maker: BatchMaker, workers: int) -> Iterator[Batch]:
+    ahead, orders = tee(orders)
+    made = iter(
+        DataLoader(
+            maker,
+            sampler=(group for _, group in ahead if group),
+            batch_size=None,
+            num_workers=workers,
+            worker_init_fn=_start_worker,
+            pin_memory=torch.cuda.is_available(),
+            generator=torch.Generator(),  # or starting it would shift the network's dropout
+        )
+    )
+    held: dict[Step, Batch] = {}
+    for step, group in orders:
+        if group:
+            if isinstance(batches := next(made), ShowonceError):
+                raise batches
+            held |= {Step(step.group, n): batches[n] for n in range(step.batch, len(batches))}
+        yield held.pop(step)
+
+
+@dataclass
+class TrainingLoader:
     """Iterates from the place that `steps_done` implies, so a resumed run sees the same batches."""
 
-    epoch: _Epoch
+    data: DataSets
+    split: _Split
+    maker: BatchMaker
+    settings: LoaderSettings
+    seed: int
+    cut: Cut
     steps_done: Callable[[], int]
+    # By the step that comes next. The workers run on into the next epoch, so it starts at once.
+    _paused: dict[int, Iterator[Batch]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
-        return len(self.epoch)
+        return self.cut.batches
 
     def __iter__(self) -> Iterator[Batch]:
-        number, first_batch = divmod(self.steps_done(), len(self))
-        loader = DataLoader(
-            replace(self.epoch, number=number, first_batch=first_batch),
-            batch_size=None,
-            num_workers=self.epoch.settings.workers,
-            worker_init_fn=_use_one_thread,
-            pin_memory=torch.cuda.is_available(),
+        start = self.steps_done()
+        stop = start + len(self) - start % len(self)
+        batches = self._paused.pop(start, None) or _batches(
+            self._orders_from(start), self.maker, self.settings.workers
         )
-        for batch in loader:
-            if isinstance(batch, ShowonceError):
-                raise batch
-            yield batch
+        self._paused = {stop: batches}
+        yield from islice(batches, stop - start)
+
+    def _orders_from(self, step: int) -> Iterator[_Order]:
+        first_epoch, skipped = divmod(step, len(self))
+        for epoch in count(first_epoch):
+            yield from self._epoch(epoch, skipped if epoch == first_epoch else 0)
+
+    def _epoch(self, epoch: int, skipped: int) -> Iterator[_Order]:
+        buffer, cut = self.settings.shuffle_buffer, self.cut
+        line = training_line(self.data, buffer, np.random.default_rng([self.seed, epoch]))
+
+        def group(number: int) -> Group:
+            places = [self.split.place(line[at]) for at in cut.places(number)]
+            seeds = [[self.seed, epoch, at, 2] for at in cut.places(number)]
+            return Group(places, seeds, cut.batches_of(number))
+
+        return _orders(islice(cut.steps(buffer), skipped, None), group)
+
+
+@dataclass(frozen=True)
+class FixedLoader:
+    """Some or all of a split's batches, unaugmented and the same every time."""
+
+    split: _Split
+    maker: BatchMaker
+    workers: int
+    line: Array
+    cut: Cut
+    steps: list[Step]
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __iter__(self) -> Iterator[Batch]:
+        workers = min(self.workers, len({step.group for step in self.steps}))
+        return _batches(_orders(self.steps, self._group), self.maker, workers)
+
+    def _group(self, number: int) -> Group:
+        samples = [self.line[at] for at in self.cut.places(number)]
+        places, seeds = map(self.split.place, samples), map(self.split.fixed_seed, samples)
+        return Group(list(places), list(seeds), self.cut.batches_of(number))
 
 
 class ShardDataModule(LightningDataModule):
-    """The shards that `manifest` lists. A data set that is still growing lists its finished ones.
+    """The shards that the manifests list. A data set that is growing lists its finished ones.
 
     `make_examples(sample, rng, training)` turns a sample into exactly `per_sample` examples.
     Validation examples depend on neither the seed nor the epoch.
@@ -186,43 +177,68 @@ class ShardDataModule(LightningDataModule):
 
     def __init__(
         self,
-        folder: Path,
-        manifest: Manifest,
+        data: DataSets,
         make_examples: MakeExamples,
         per_sample: int,
         settings: LoaderSettings,
         seed: int = 0,
     ) -> None:
         super().__init__()
-        self.manifest = manifest
-        self._all = _Epoch(folder, manifest.shards, make_examples, per_sample, settings, True, seed)
+        self.sets = data
+        self.limit_val_batches: int | None = None  # over all ranks together
+        self._make_examples, self._per_sample = make_examples, per_sample
+        self._settings, self._seed = settings, seed
+        self._splits: dict[str, _Split] = {}
 
     def verify(self, *splits: str) -> None:
         """Fails now, and not hours into a run, if a split is empty or a shard is damaged."""
-        for shard in (shard for split in splits for shard in self._shards(split)):
-            read_verified(self._all.folder, shard)
+        for split in map(self._split, splits):
+            for shard in range(len(split.shards)):
+                split.index(shard)
 
-    def first_sample(self, split: str) -> Sample:
-        return read_samples(self._all.folder, self._shards(split)[0])[0]
+    def steps_per_epoch(self, ranks: int = 1) -> int:
+        return self._training_cut(0, ranks).batches
 
-    def train_dataloader(self) -> ShardLoader:
-        epoch = replace(self._all, shards=self._shards("train"))
-        return ShardLoader(epoch, lambda: self.trainer.global_step if self.trainer else 0)
+    def train_dataloader(self) -> TrainingLoader:
+        return TrainingLoader(
+            self.sets,
+            self._split("train"),
+            self._maker(training=True),
+            self._settings,
+            self._seed,
+            self._training_cut(*self._rank()),
+            lambda: self.trainer.global_step if self.trainer else 0,
+        )
 
-    def val_dataloader(self) -> ShardLoader:
-        return self.unaugmented("val")
+    def val_dataloader(self) -> FixedLoader:
+        """The ranks deal out the very batches of one process, so a rank may get none."""
+        whole, (rank, ranks) = self.unaugmented("val"), self._rank()
+        steps = whole.steps[: self.limit_val_batches]
+        return replace(whole, steps=[step for step in steps if step.group % ranks == rank])
 
-    def unaugmented(self, split: str) -> ShardLoader:
-        """A split as validation sees it: in stored order, and the same every time."""
-        epoch = replace(self._all, shards=self._shards(split), training=False, seed=0)
-        return ShardLoader(epoch, lambda: 0)
+    def unaugmented(self, split: str, keyed: bool = False) -> FixedLoader:
+        """A whole split, as validation sees it. `keyed` adds `origins` to each batch."""
+        found, line = self._split(split), stored_line(self.sets, split)
+        cut = Cut.of(len(line), self._settings.batch_size, self._per_sample)
+        maker = replace(self._maker(training=False), keyed=keyed)
+        return FixedLoader(found, maker, self._settings.workers, line, cut, list(cut.steps()))
 
-    def _shards(self, split: str) -> list[Shard]:
-        if not (shards := self.manifest.split(split)):
-            advice = "Let `showonce generate` run for longer."
-            if split == "test":
-                advice = "Only `showonce import` makes them, from a data set's own splits."
+    def _rank(self) -> tuple[int, int]:
+        return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+
+    def _maker(self, training: bool) -> BatchMaker:
+        size = self._settings.batch_size
+        return BatchMaker(self._make_examples, self._per_sample, size, training)
+
+    def _training_cut(self, rank: int, ranks: int) -> Cut:
+        if (samples := sum(self.sets.epoch_samples())) < ranks:
             raise ShowonceError(
-                f"{self._all.folder / MANIFEST_NAME} lists no {split} shards. {advice}"
+                f"data has {samples} training samples, too few for {ranks} processes. "
+                "Lower trainer.devices or trainer.num_nodes."
             )
-        return shards
+        return Cut.of(samples, self._settings.batch_size, self._per_sample, rank, ranks)
+
+    def _split(self, name: str) -> _Split:
+        if name not in self._splits:
+            self._splits[name] = _Split(self.sets, name)
+        return self._splits[name]

@@ -1,13 +1,18 @@
 import pickle
 from dataclasses import replace
+from itertools import chain
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 
 from showonce.core.errors import ShowonceError
-from showonce.core.shards import read_manifest, write_shard
+from showonce.core.shards import Manifest, write_shard
+from showonce.datamodules.data_sets import DataSets
 from showonce.datamodules.samples import read_samples
-from showonce.datamodules.shards import LoaderSettings, ShardDataModule
+from showonce.datamodules.settings import LoaderSettings
+from showonce.datamodules.shards import ShardDataModule
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
 PER_SAMPLE = 3
@@ -21,40 +26,90 @@ def make_examples(sample, rng, training):
     ]
 
 
-def data_module(folder, seed=0, make=make_examples, **loader):
+def data_module(data, seed=0, make=make_examples, rank=0, ranks=1, **loader):
     settings = LoaderSettings(**{"batch_size": 4, "shuffle_buffer": 16, **loader})
-    return ShardDataModule(folder, read_manifest(folder), make, PER_SAMPLE, settings, seed)
+    module = ShardDataModule(DataSets.open(str(data).split(",")), make, PER_SAMPLE, settings, seed)
+    module.trainer = SimpleNamespace(global_rank=rank, world_size=ranks, global_step=0)
+    return module
 
 
 def batches(loader, steps_done=0, key="id"):
-    return [batch[key].tolist() for batch in replace(loader, steps_done=lambda: steps_done)]
+    if steps_done:
+        loader = replace(loader, steps_done=lambda: steps_done)
+    return [batch[key].tolist() for batch in loader]
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_every_example_comes_once_in_exactly_len_batches(numbered_data, seed):
+def samples_in(epoch):
+    return {number // PER_SAMPLE for batch in epoch for number in batch}
+
+
+def uneven_shards(rng):
+    return rng.integers(1, 9, rng.integers(1, 6)).tolist()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_ranks_take_as_many_steps_and_see_every_example_once(numbered_data, seed):
     rng = np.random.default_rng(seed)
-    sizes, batch_size = rng.integers(1, 9, rng.integers(1, 6)).tolist(), int(rng.integers(2, 12))
-    data = data_module(numbered_data(sizes), seed, batch_size=batch_size, workers=seed % 6)
-    loader = data.train_dataloader()
-    epoch = batches(loader)
-    assert sorted(np.concatenate(epoch)) == list(range(PER_SAMPLE * sum(sizes)))
-    assert len(epoch) == len(loader)
-    assert sum(len(batch) != batch_size for batch in epoch) <= 1
+    sizes = uneven_shards(rng)
+    folder, ranks = numbered_data(sizes), int(rng.integers(1, min(6, sum(sizes)) + 1))
+    size, buffer = int(rng.integers(1, 12)), int(rng.integers(1, 60))
+    modules = [
+        data_module(folder, seed, rank=rank, ranks=ranks, batch_size=size, shuffle_buffer=buffer)
+        for rank in range(ranks)
+    ]
+    steps = modules[0].steps_per_epoch(ranks)
+    epochs = [batches(module.train_dataloader(), seed % 3 * steps) for module in modules]
+    assert sorted(np.concatenate(list(chain(*epochs)))) == list(range(PER_SAMPLE * sum(sizes)))
+    assert sum(len(samples_in(epoch)) for epoch in epochs) == sum(sizes)
+    for module, epoch in zip(modules, epochs, strict=True):
+        assert len(epoch) == len(module.train_dataloader()) == steps
+        assert sum(len(batch) != size for batch in epoch) <= 1
+        assert all(min(size, 2) <= len(batch) <= size + 1 + PER_SAMPLE for batch in epoch)
 
 
-@pytest.mark.parametrize("workers", [0, 3, 5])
-def test_no_batch_is_a_lone_example(numbered_data, workers):
-    epoch = batches(data_module(numbered_data([2, 1]), workers=workers).train_dataloader())
+@pytest.mark.parametrize("seed", range(20))
+def test_the_ranks_deal_out_the_validation_batches_of_one_process(numbered_data, seed):
+    rng = np.random.default_rng(seed)
+    folder, size = numbered_data([1], val=uneven_shards(rng)), int(rng.integers(1, 8))
+    ranks, limit = int(rng.integers(2, 6)), int(rng.integers(1, 9)) if seed % 2 else None
+    alone = batches(data_module(folder, batch_size=size).val_dataloader(), key="noise")[:limit]
+    dealt = []
+    for rank in range(ranks):
+        module = data_module(folder, seed, rank=rank, ranks=ranks, batch_size=size)
+        module.limit_val_batches = limit
+        dealt.append(batches(module.val_dataloader(), key="noise"))
+        assert len(dealt[-1]) == len(module.val_dataloader())
+    assert dealt[0] and sorted(chain(*dealt)) == sorted(alone)
+
+
+def test_fewer_samples_than_ranks_are_refused(numbered_data):
+    with pytest.raises(ShowonceError, match="2 training samples, too few for 3 processes"):
+        data_module(numbered_data([2])).steps_per_epoch(3)
+
+
+@pytest.mark.parametrize(("sizes", "workers"), [([7, 2, 9], 1), ([7, 2, 9], 2), ([5], 4)])
+def test_workers_change_no_batch(numbered_data, sizes, workers):
+    def two_epochs(workers):
+        module, seen = data_module(folder, workers=workers), []
+        loader = module.train_dataloader()
+        for _ in range(2):
+            seen += [(batch["id"].tolist(), batch["noise"].tolist()) for batch in loader]
+            module.trainer.global_step = len(seen)
+        return seen, batches(module.val_dataloader(), key="noise")
+
+    folder, state = numbered_data(sizes, val=[6, 3]), torch.get_rng_state()
+    assert two_epochs(workers) == two_epochs(0)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_no_batch_is_a_lone_example(numbered_data):
+    epoch = batches(data_module(numbered_data([2, 1])).train_dataloader())
     assert [len(batch) for batch in epoch] == [4, 5]
-    assert sorted(np.concatenate(epoch)) == list(range(9))
 
 
-@pytest.mark.parametrize("workers", [0, 2])
-def test_order_and_augmentation_follow_the_epoch_and_the_seed(numbered_data, workers):
+def test_order_and_augmentation_follow_the_epoch_and_the_seed(numbered_data):
     folder = numbered_data([7, 7, 6])
-    loader, same, other = (
-        data_module(folder, seed, workers=workers).train_dataloader() for seed in (0, 0, 1)
-    )
+    loader, same, other = (data_module(folder, seed).train_dataloader() for seed in (0, 0, 1))
     assert batches(loader) == batches(same)
     assert batches(loader) != batches(other)
     assert batches(loader) != batches(loader, len(loader))
@@ -63,30 +118,93 @@ def test_order_and_augmentation_follow_the_epoch_and_the_seed(numbered_data, wor
     assert first.isdisjoint(second)
 
 
-def test_the_buffer_parts_the_examples_of_a_sample(numbered_data):
-    def neighbours(shuffle_buffer):
+def test_the_buffer_mixes_shards_and_parts_the_examples_of_a_sample(numbered_data):
+    def measure(shuffle_buffer):
         loader = data_module(folder, shuffle_buffer=shuffle_buffer).train_dataloader()
-        return np.mean(np.diff(np.concatenate(batches(loader)) // PER_SAMPLE) == 0)
+        epoch = np.array(batches(loader)) // PER_SAMPLE
+        assert all(len(set(batch)) == len(batch) for batch in epoch)
+        apart = [np.diff(np.nonzero(epoch == sample)[0]).min() for sample in range(200)]
+        return np.median(apart), np.mean([len(set(batch // 20)) for batch in epoch])
 
-    folder = numbered_data([50, 50])
-    assert neighbours(1) > 0.6
-    assert neighbours(100) < 0.1
-
-
-@pytest.mark.parametrize("workers", [0, 3])
-def test_starting_in_mid_epoch_gives_the_rest_of_that_epoch(numbered_data, workers):
-    loader = data_module(numbered_data([7, 5, 6]), workers=workers).train_dataloader()
-    second_epoch = batches(loader, len(loader))
-    for done in (1, 5, len(loader) - 1):
-        assert batches(loader, len(loader) + done) == second_epoch[done:]
+    folder = numbered_data([20] * 10)
+    assert measure(1) == (4, 1)
+    steps_apart, shards_in_a_batch = measure(100)
+    assert steps_apart > 16 and shards_in_a_batch > 2.5
 
 
-def test_validation_is_the_same_for_any_seed_and_workers(numbered_data):
-    folder = numbered_data([2], val=[4, 3])
-    a, b = data_module(folder).val_dataloader(), data_module(folder, 5, workers=2).val_dataloader()
-    assert np.concatenate(batches(a)).tolist() == list(range(3000, 3021))
-    assert sorted(batches(a, key="noise")) == sorted(batches(b, key="noise"))
-    assert not np.concatenate(batches(a, key="training")).any()
+@pytest.mark.parametrize(("rank", "ranks"), [(0, 1), (1, 2)])
+def test_starting_at_any_step_gives_what_an_unbroken_run_sees(numbered_data, rank, ranks):
+    module = data_module(numbered_data([7, 5, 7]), rank=rank, ranks=ranks)
+    loader, unbroken = module.train_dataloader(), []
+    for _ in range(2):
+        unbroken += batches(loader, key="noise")
+        module.trainer.global_step = len(unbroken)
+    for done in range(1, len(unbroken)):
+        end = (done // len(loader) + 1) * len(loader)
+        assert batches(loader, done, "noise") == unbroken[done:end]
+
+
+def test_validation_is_in_stored_order_and_can_name_its_samples(numbered_data):
+    module = data_module(numbered_data([2], val=[4, 3]))
+    assert np.concatenate(batches(module.val_dataloader())).tolist() == list(range(3000, 3021))
+    assert not np.concatenate(batches(module.val_dataloader(), key="training")).any()
+    for batch in module.unaugmented("val", keyed=True):
+        ids = batch["id"].tolist()
+        assert batch["origins"] == [(0, f"{n // PER_SAMPLE:06}", n % PER_SAMPLE) for n in ids]
+
+
+def own_data(folder, train, val):
+    """A data set whose samples are numbered from 5000, and from 6000 for validation."""
+    folder.mkdir()
+    manifest = Manifest("numbers", {}, train + val)
+    for split, numbers in (("train", range(5000, 5000 + train)), ("val", range(6000, 6000 + val))):
+        if numbers:
+            samples = ((str(n), {"txt": b"%d" % n}) for n in numbers)
+            manifest.shards.append(write_shard(folder / f"{split}.tar", split, samples))
+    manifest.save(folder)
+    return folder
+
+
+@pytest.mark.parametrize(("own", "share"), [(3, "0.25"), (30, "25%"), (7, "0.6"), (30, "0.1")])
+def test_a_share_holds_on_each_rank_and_all_through_the_epoch(numbered_data, tmp_path, own, share):
+    data = f"{numbered_data([50, 70, 30])},{own_data(tmp_path / 'mine', own, 0)}@{share}"
+    loaders = [
+        data_module(data, rank=rank, ranks=2, batch_size=10).train_dataloader() for rank in (0, 1)
+    ]
+    epochs = [np.concatenate(batches(loader)) // PER_SAMPLE for loader in loaders]
+    for part in (part for epoch in epochs for part in np.array_split(epoch, 3)):
+        assert np.mean(part >= 5000) == pytest.approx(float(share.replace("%", "e-2")), abs=0.05)
+    numbers, examples = np.unique(np.concatenate(epochs), return_counts=True)
+    assert len(numbers) == 150 + own and examples.min() == PER_SAMPLE
+    assert np.ptp(examples[:150]) <= PER_SAMPLE and np.ptp(examples[150:]) <= PER_SAMPLE
+    noises = {n for loader in loaders for batch in batches(loader, key="noise") for n in batch}
+    assert len(noises) * PER_SAMPLE == examples.sum()  # each repeat is augmented anew
+
+
+def test_with_no_shares_a_mix_holds_each_sample_once(numbered_data, tmp_path):
+    folders = [numbered_data([9, 4], val=[6]), own_data(tmp_path / "a", 5, 3)]
+    mix = data_module(f"{folders[0]},{folders[1]}")
+    for loader in (mix.train_dataloader(), mix.unaugmented("train")):
+        samples = np.sort(np.concatenate(batches(loader)))[::PER_SAMPLE] // PER_SAMPLE
+        assert samples.tolist() == [*range(13), *range(5000, 5005)]
+    alone = [batches(data_module(folder).val_dataloader(), key="noise") for folder in folders]
+    together = batches(mix.val_dataloader(), key="noise")
+    assert sorted(np.concatenate(together)) == sorted(np.concatenate(alone[0] + alone[1]))
+
+
+def test_a_mix_that_cannot_work_is_refused(numbered_data, tmp_path):
+    rendered, held_out = numbered_data([9]), own_data(tmp_path / "held", 0, 3)
+    assert len(data_module(f"{rendered},{held_out}").unaugmented("val")) == 5
+    with pytest.raises(ShowonceError, match="held has no training samples"):
+        data_module(f"{rendered},{held_out}@0.5").train_dataloader()
+    with pytest.raises(ShowonceError, match="Raise the smallest share"):
+        data_module(f"{rendered}@1e-9,{own_data(tmp_path / 'a', 1, 1)}").train_dataloader()
+
+    def sized(sample, rng, training):
+        return [{"image": np.zeros((2, 2 + (int(sample["txt"]) >= 6000)))}] * PER_SAMPLE
+
+    with pytest.raises(ShowonceError, match=r"image have the shapes \(2, 2\) and \(2, 3\)"):
+        list(data_module(f"{rendered},{held_out}", make=sized).val_dataloader())
 
 
 def test_shards_are_bytes_whatever_their_names(tmp_path):
@@ -112,7 +230,9 @@ def test_a_split_with_no_shards_yet_is_refused(numbered_data):
 @pytest.mark.parametrize("workers", [0, 2])
 def test_a_shard_cut_between_members_gives_one_line(numbered_data, workers):
     folder = numbered_data([4, 4])
-    loader = data_module(folder, workers=workers).train_dataloader()
+    module = data_module(folder, workers=workers)
+    module.verify("train")
+    loader = module.train_dataloader()
     shard = folder / "train1.tar"
     shard.write_bytes(shard.read_bytes()[:2048])
     with pytest.raises(ShowonceError, match=r"train1\.tar is truncated") as error:

@@ -13,6 +13,7 @@ from showonce.configs.models.meta import ExampleSettings
 from showonce.core.episodes import decode_task
 from showonce.core.images import read_image
 from showonce.core.shards import read_manifest
+from showonce.datamodules.data_sets import DataSets
 from showonce.datamodules.episode_augment import corrupted, varied
 from showonce.datamodules.meta_examples import MetaExamples
 from showonce.datamodules.samples import read_samples
@@ -64,7 +65,7 @@ def test_heat_maps_before_and_after_go_to_wandb(run):
 def test_in_trainer_test_another_demonstration_gives_another_answer(flat_data, run):
     model, settings = read_train_settings([f"resume={run}"])
     module = model.module(settings.module, run)
-    data = model.data(settings.module, flat_data, read_manifest(flat_data), settings.loader)
+    data = model.data(settings.module, DataSets.open([str(flat_data)]), settings.loader)
     batches = list(data.val_dataloader())
     swapped = [batch | {"keyframes": batch["keyframes"].roll(1, 0)} for batch in batches]
     trainer = make_trainer(HardwareSettings(precision="32-true"))
@@ -81,7 +82,7 @@ def test_a_baseline_trains_through_its_inner_loss(flat_data, baseline):
     words = ["model=meta", *SMALL_PAPER, f"config={baseline}", "module.network.width=8"]
     model, settings = read_train_settings([*words, "loader.batch_size=2", "data=.", "out=."])
     module = model.module(settings.module, None)
-    data = model.data(settings.module, flat_data, read_manifest(flat_data), settings.loader)
+    data = model.data(settings.module, DataSets.open([str(flat_data)]), settings.loader)
     before = module.network.deblock_bias.detach().clone()
     make_trainer(settings.trainer, max_steps=2, limit_val_batches=0).fit(module, data)
     assert all(parameter.isfinite().all() for parameter in module.parameters())
