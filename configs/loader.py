@@ -105,7 +105,7 @@ def _assignments(
             typed.append((key, text))
         elif argument not in _HELP:
             raise ShowonceError(f"Expected key=value, not {argument!r} (see --help).")
-    for preset in [*presets, *(_find_file(text) for key, text in typed if key == "config")]:
+    for preset in [*presets, *(find_file(text) for key, text in typed if key == "config")]:
         tree, path = (read_yaml(preset), preset) if isinstance(preset, Path) else (preset, None)
         yield from ((key, value, path) for key, value in _flatten(tree))
     branches = [{key: _as_group(text)} for key, text in typed if key != "config"]
@@ -121,12 +121,12 @@ def _as_group(text: str) -> object:
     return text
 
 
-def _find_file(name: str) -> Path:
+def find_file(name: str, key: str = "config") -> Path:
     """The user's file, or a shipped one, so that `config=configs/…` works in any folder."""
     for path in (Path(name).expanduser(), CONFIGS.parent / name):
         if path.is_file():
             return path
-    raise ShowonceError(f"config={name} is not a file.")
+    raise ShowonceError(f"{key}={name} is not a file.")
 
 
 def plain(value: Any) -> Any:

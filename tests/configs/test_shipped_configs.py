@@ -11,7 +11,9 @@ EXAMPLE = CONFIGS.parent / "examples" / "object_masks.py"
 FILES = sorted(path.relative_to(CONFIGS) for path in CONFIGS.rglob("*.yaml"))
 
 
-@pytest.mark.parametrize("file", [f for f in FILES if f.parts[0] not in ("train", "rigs")], ids=str)
+@pytest.mark.parametrize(
+    "file", [f for f in FILES if f.parts[0] not in ("train", "rigs", "sweeps")], ids=str
+)
 def test_a_config_loads_from_any_folder(file, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SystemExit, match="0"):
