@@ -1,5 +1,7 @@
 """The `showonce` command. A subcommand is imported only when it is run."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -34,6 +36,9 @@ COMMANDS = {
 
 def run(command: Callable[[Sequence[str]], None]) -> int:
     """Runs a command on the process's arguments, and returns the exit code."""
+    # Searching torch's objects for cycles, while it loads and again on exit, takes two seconds.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         command(sys.argv[1:])
     except (ShowonceError, OSError) as error:

@@ -53,8 +53,17 @@ def check_image(image: object, name: str) -> Image:
     return array
 
 
+def _can_be_halved(image: Image, width_px: int, height_px: int) -> bool:
+    """Whether it is a large photo that loses nothing by it, on the way to that size."""
+    rows, columns = image.shape[:2]
+    is_even = rows % 2 == columns % 2 == 0
+    return is_even and rows * columns > 10**6 and columns >= 4 * width_px and rows >= 4 * height_px
+
+
 def resize(image: Image, width_px: int, height_px: int) -> Image:
     """Resizes, averaging when it shrinks so that fine texture does not alias."""
+    while _can_be_halved(image, width_px, height_px):  # for which OpenCV has a far faster path
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     method = cv2.INTER_AREA if width_px < image.shape[1] else cv2.INTER_LINEAR
     return cv2.resize(image, (width_px, height_px), interpolation=method)
 

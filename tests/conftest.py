@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 from showonce.core.shards import Manifest, write_shard
 
 ROOT = Path(__file__).parents[1]
+gc.set_threshold(20_000)  # as commands do
 
 
 @pytest.fixture(scope="session", autouse=True)

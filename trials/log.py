@@ -4,13 +4,14 @@ import csv
 import io
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import ShowonceError
 from ..core.files import write_atomically
+from ..core.spreadsheets import as_text
 from .report import write_report
 from .results import FORMAT_VERSION, TrialResult, summarise
 
@@ -70,6 +71,10 @@ class TrialLog:
             os.fsync(file.fileno())
         self.results.append(result)
 
+    def sort(self, key: Callable[[TrialResult], tuple[int, ...]]) -> None:
+        self.results.sort(key=key)
+        write_atomically(self._path, b"".join(map(_encode, self.results)))
+
     def draft(self, result: TrialResult) -> None:
         write_atomically(self._draft, _encode(result))
 
@@ -80,12 +85,6 @@ class TrialLog:
             if result.key not in {earlier.key for earlier in self.results}:
                 self.add(result)
             self._draft.unlink()
-
-
-def _as_text(value: object) -> object:
-    """A spreadsheet would run text that begins like a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
 
 
 def write_summary(
@@ -99,6 +98,6 @@ def write_summary(
     write_atomically(out / "summary.json", json.dumps(rows, indent=2).encode())
     writer = csv.writer(table := io.StringIO())
     writer.writerow(_CSV_COLUMNS)
-    writer.writerows([_as_text(getattr(each, name)) for name in _CSV_COLUMNS] for each in results)
+    writer.writerows([as_text(getattr(each, name)) for name in _CSV_COLUMNS] for each in results)
     write_atomically(out / "trials.csv", table.getvalue().encode("utf-8-sig", "replace"))
     write_report(out, results, warnings, provenance)
