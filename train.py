@@ -11,9 +11,9 @@ from showonce.experiments.train_settings import read_train_settings
 def main(argv: Sequence[str]) -> None:
     argv = under_agent("train", argv)
     model, settings = read_train_settings(argv)
-    from showonce.experiments.training import train  # slow, so after the refusals
+    from showonce.experiments.launching.training import launch_training  # slow, so after refusals
 
-    if (weights := train(model, settings, argv)) is not None:  # only the first process has them
+    if (weights := launch_training(model, settings, argv)) is not None:  # on the first process
         print(f"Weights: {weights}")
 
 

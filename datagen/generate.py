@@ -1,23 +1,33 @@
 """Plans a data set's shards, and renders those that are not there yet."""
 
 import json
-import os
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
-from dataclasses import asdict
-from multiprocessing import get_context
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
+from contextlib import closing
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
 
 from tqdm import tqdm
 
+from ..configs.launching import LAUNCHING_KEYS, Launching, Needs
 from ..core.errors import ShowonceError
-from ..core.shards import Manifest
-from .assets import assets_by_split
+from ..core.machine import usable_cores
+from ..core.shards import Manifest, Shard
+from .assets import Assets, assets_by_split
 from .resuming import open_manifest
 from .settings import GenerateSettings, VideoSettings
-from .worker import ShardPlan, render_shard
+from .worker import ShardPlan, most_workers, render_shard
 
-_CONTENT_FREE_SETTINGS = ("out", "count", "synthetic", "workers")
+# Calls a function on named jobs, and yields names and results: experiments.launching's run_jobs.
+Runner: TypeAlias = Callable[
+    [Callable[[Any], Any], Mapping[str, Any], Launching, Needs, Path],
+    Generator[tuple[str, Any]],
+]
+
+_CONTENT_FREE_SETTINGS = ("out", "count", "synthetic", "workers", *LAUNCHING_KEYS)
 _SYNTHETIC_SHARD_SIZE = 250
+_SHARDS_PER_SKIPPED_SAVE = 500
 
 
 def _plan(settings: GenerateSettings) -> list[ShardPlan]:
@@ -49,36 +59,65 @@ def _open(settings: GenerateSettings, plans: list[ShardPlan]) -> Manifest:
     return manifest
 
 
-def generate(settings: GenerateSettings) -> Manifest:
-    """Renders the data set, or the rest of it. The result does not depend on `workers`."""
+def shard_needs(settings: GenerateSettings) -> Needs:
+    memory_gb = 3 if isinstance(settings, VideoSettings) else 2
+    return Needs(memory_gb, workers=settings.workers, batch=4, fresh=True)
+
+
+def _share_cores(
+    settings: GenerateSettings, plans: Collection[ShardPlan]
+) -> tuple[Needs, dict[str, int]]:
+    """A shard's needs, and the threads of each: a few shards share the cores by their sizes."""
+    needs = shard_needs(settings)
+    if settings.launcher == "slurm":
+        return needs, {plan.name: 1 for plan in plans}
+    cores, scenes = settings.workers or usable_cores(), sum(len(plan.scenes) for plan in plans)
+    workers = most_workers(settings, needs.local_workers(len(plans)))
+    shares = {plan.name: round(cores * len(plan.scenes) / scenes) for plan in plans}
+    threads = {name: max(cores // workers, share) for name, share in shares.items()}
+    return replace(needs, workers=workers), threads
+
+
+def _render(
+    settings: GenerateSettings, assets: Mapping[str, Assets], job: tuple[ShardPlan, int]
+) -> dict[str, Any]:
+    plan, threads = job
+    return asdict(render_shard(settings, assets[plan.split], plan, threads))
+
+
+def _record(shards: Iterable[Shard], manifest: Manifest, out: Path, progress: tqdm) -> None:
+    """A cluster can end shards faster than a long manifest is saved, so those saves are fewer."""
+    by_name = {shard.name: shard for shard in manifest.shards}
+
+    def save() -> None:
+        manifest.shards = list(by_name.values())
+        manifest.save(out)
+
+    try:
+        for count, shard in enumerate(shards, 1):
+            by_name[shard.name] = shard
+            progress.update(shard.samples)
+            if count % (1 + len(by_name) // _SHARDS_PER_SKIPPED_SAVE) == 0:
+                save()
+    finally:
+        save()
+
+
+def generate(settings: GenerateSettings, run_jobs: Runner) -> Manifest:
+    """Renders the data set, or the rest of it, the same with any `workers` or `launcher`."""
     assets, plans = assets_by_split(settings), _plan(settings)
     manifest = _open(settings, plans)
     manifest.save(settings.out)
     finished = {shard.name: shard.samples for shard in manifest.shards}
     plans = [plan for plan in plans if finished.get(plan.name) != len(plan.scenes)]
-    if not plans:
-        return manifest
-    cores = settings.workers or os.cpu_count() or 1
-    workers = min(cores, len(plans))
+    needs, threads = _share_cores(settings, plans)
+    # The size is in the name, since the last shard is other work once `count` has been raised.
+    jobs = {f"{plan.name}-{len(plan.scenes)}": (plan, threads[plan.name]) for plan in plans}
+    render = partial(_render, settings, assets)
     done = manifest.planned_samples - sum(len(plan.scenes) for plan in plans)
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), max_tasks_per_child=1)
-    try:
-        jobs = [
-            pool.submit(render_shard, settings, assets[plan.split], plan, cores // workers)
-            for plan in plans
-        ]
-        with tqdm(
-            total=manifest.planned_samples, initial=done, unit="sample", smoothing=0
-        ) as progress:
-            for job in as_completed(jobs):
-                shard = job.result()
-                manifest.shards = [*(s for s in manifest.shards if s.name != shard.name), shard]
-                manifest.save(settings.out)
-                progress.update(shard.samples)
-    except BrokenProcessPool as error:
-        raise ShowonceError(
-            "A render process died, perhaps for lack of memory. Repeat the command to continue."
-        ) from error
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with (
+        closing(run_jobs(render, jobs, settings, needs, settings.out)) as rendered,
+        tqdm(total=manifest.planned_samples, initial=done, unit="sample", smoothing=0) as progress,
+    ):
+        _record((Shard(**result) for _, result in rendered), manifest, settings.out, progress)
     return manifest

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from omegaconf import MISSING
 
+from ..configs.launching import Launching
 from ..configs.loader import check_choice, check_range
 from ..core.errors import ShowonceError
 from ..perception.settings import FEATURE_KINDS, TRACKS
@@ -26,7 +27,7 @@ class Randomisation:
 
 
 @dataclass
-class GenerateSettings:
+class GenerateSettings(Launching):
     """What every kind of data has."""
 
     kind: str = "pairs"  # or "videos" or "episodes", with settings of their own: add --help
@@ -41,9 +42,10 @@ class GenerateSettings:
     samples_per_pixel: int = 2  # before denoising
     val_fraction: float = 0.05
     shard_size: int = 25  # scenes
-    workers: int | None = None  # default: one per core
+    workers: int | None = None  # default: one per core, as far as the memory allows
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_choice("renderer", self.renderer, ("blender", "mujoco"))
         for key, (low, high) in self._limits().items():
             check_range(key, getattr(self, key), low, high)

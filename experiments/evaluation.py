@@ -1,7 +1,6 @@
 """An evaluation: demonstrations, then trials of each policy on each task, then the report."""
 
 import json
-import os
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
@@ -11,22 +10,26 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ..configs.launching import LAUNCHING_KEYS
 from ..core.files import write_atomically
 from ..trials.footage import write_gif
 from ..trials.log import TrialLog, write_summary
 from ..trials.results import TrialResult
+from .artifacts import use_weights
 from .evaluation_demonstrations import Source, demonstrations_by_task, save_source
 from .evaluation_lessons import Job
 from .evaluation_resuming import RUN_FILE, continue_run
 from .evaluation_settings import EvaluateSettings, suits
 from .evaluation_tracking import log_evaluation
-from .evaluation_trials import run_jobs
+from .evaluation_trials import run_trials, trial_needs
+from .launching.jobs import check_launcher
+from .launching.spool import Spool
 from .run_folder import locked, require_unused
+from .termination import Termination
 from .tracking import tracked_run
 from .trial_policies import checked_weights, provenance_of
 
-_MAX_DEFAULT_WORKERS = 16  # each holds about a gigabyte
-_MAY_CHANGE = ("out", "resume", "workers", "gif")
+_MAY_CHANGE = ("out", "resume", "workers", "gif", *LAUNCHING_KEYS)
 
 
 @dataclass
@@ -48,12 +51,13 @@ def _plan(
 ) -> list[Job]:
     """Saves the demonstrations, and deals those trials that are still to run out among them."""
     out, jobs = evaluation.out, list[Job]()
+    in_use = Spool(out).is_open  # by Slurm tasks, which were submitted once all were saved
     done = {(result.policy, result.task, result.trial) for result in evaluation.results}
     for task, shown in demonstrations.items():
         policies = [policy for policy in settings.policy if suits(policy, task)]
         for index, source in enumerate(shown):
             folder = f"demonstrations/{task}" + (f"-{index}" if len(shown) > 1 else "")
-            if folder not in evaluation.warnings:  # no trial of it has ended, so it may be partial
+            if not (in_use or folder in evaluation.warnings):  # no trial has shown it to be whole
                 shutil.rmtree(out / folder, ignore_errors=True)
                 save_source(source, out / folder)
             left = [
@@ -66,18 +70,33 @@ def _plan(
     return jobs
 
 
-def _default_workers() -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return min(cores or 1, _MAX_DEFAULT_WORKERS)
-
-
-def _run_trials(jobs: Sequence[Job], workers: int, log: TrialLog, evaluation: Evaluation) -> None:
-    with closing(run_jobs(jobs, workers)) as finished:
+def _run_trials(
+    jobs: Sequence[Job], settings: EvaluateSettings, log: TrialLog, evaluation: Evaluation
+) -> None:
+    with closing(run_trials(jobs, settings, evaluation.out)) as finished:
         for result, warnings in tqdm(finished, total=len(jobs), unit="trial", disable=None):
             log.add(result)
             evaluation.warnings.setdefault(result.demonstration, []).extend(warnings)
             for warning in warnings:
                 tqdm.write(f"Warning, {result.demonstration}: {warning}", sys.stderr)
+
+
+def _put_in_order(
+    log: TrialLog,
+    evaluation: Evaluation,
+    settings: EvaluateSettings,
+    demonstrations: Mapping[str, Sequence[Source]],
+) -> None:
+    """That of the plan, so that no file depends on which trial happened to end first."""
+    tasks = list(demonstrations)
+
+    def place(result: TrialResult) -> tuple[int, ...]:
+        shown = result.trial % len(demonstrations[result.task])
+        return tasks.index(result.task), shown, result.trial, settings.policy.index(result.policy)
+
+    log.sort(place)
+    warnings = evaluation.warnings
+    evaluation.warnings = {r.demonstration: warnings.get(r.demonstration, []) for r in log.results}
 
 
 def evaluate(settings: EvaluateSettings) -> Evaluation:
@@ -86,6 +105,7 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
     resumes = settings.resume and (out / RUN_FILE).is_file()
     if not resumes:
         require_unused(out)
+    check_launcher(settings, trial_needs(settings), out)
     weights = checked_weights(settings)
     demonstrations = demonstrations_by_task(settings)
     provenance = provenance_of(settings, weights)
@@ -100,12 +120,15 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
         evaluation = Evaluation(out, log.results, warnings)
         write_atomically(out / RUN_FILE, json.dumps(provenance, indent=2).encode())
         jobs = _plan(settings, demonstrations, weights, evaluation)
-        workers = max(1, min(settings.workers or _default_workers(), len(jobs)))
         with tracked_run(out, "evaluate", config) as run:
+            for model, file in weights.items():
+                use_weights(run, model, file)
             try:
-                _run_trials(jobs, workers, log, evaluation)
+                with Termination().handled(f"Continue with out={out} resume=true."):
+                    _run_trials(jobs, settings, log, evaluation)
             finally:
-                write_summary(out, log.results, warnings, provenance)
+                _put_in_order(log, evaluation, settings, demonstrations)
+                write_summary(out, log.results, evaluation.warnings, provenance)
             log_evaluation(run, out, evaluation.results)
     if settings.gif:
         first = [r for r in evaluation.results if (r.policy, r.trial) == (settings.policy[0], 0)]

@@ -1,26 +1,64 @@
-"""Runs the trials of an evaluation, in this process or in several."""
+"""Runs the trials of an evaluation: in this process, in several, or on a cluster."""
 
-import multiprocessing
 import os
-import signal
 from collections.abc import Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
 
+from ..configs.launching import Needs
 from ..core.images import write_image
+from ..core.machine import fitting_workers
 from ..trials.footage import write_video
 from ..trials.results import TrialResult
 from ..trials.simulated import Episode
 from .evaluation_lessons import Job, Lesson, lesson_for
+from .evaluation_settings import EvaluateSettings
+from .launching.jobs import run_jobs
+from .trial_settings import VIDEO
+
+_MEMORY_GB, _VIDEO_MEMORY_GB = 1.5, 3.0
+_WORKERS_ON_A_GPU = 8  # each of the video policy's may put a detector there
+_TRIALS_PER_TASK = 20
 
 _lessons: dict[Path, Lesson] = {}  # by folder; only that of this process's last job
 
 
-def _run(job: Job) -> tuple[TrialResult, list[str]]:
+def trial_needs(settings: EvaluateSettings) -> Needs:
+    if VIDEO not in settings.policy:
+        return Needs(_MEMORY_GB, workers=settings.workers, batch=_TRIALS_PER_TASK)
+    workers = settings.workers
+    if workers is None and torch.cuda.is_available():
+        workers = min(_WORKERS_ON_A_GPU, fitting_workers(_VIDEO_MEMORY_GB))
+    return Needs(_VIDEO_MEMORY_GB, workers=workers, batch=_TRIALS_PER_TASK)
+
+
+def run_trials(
+    jobs: Sequence[Job], settings: EvaluateSettings, out: Path
+) -> Generator[tuple[TrialResult, list[str]]]:
+    """Each job's result and its warnings about the demonstration, as they end."""
+    _lessons.clear()
+    named = {_name(job): job for job in jobs}
+    with closing(run_jobs(_run, named, settings, trial_needs(settings), out)) as results:
+        for _, result in results:
+            yield TrialResult(**result["trial"]), result["warnings"]
+
+
+def _name(job: Job) -> str:
+    return f"{job.policy}-{job.task}-{job.trial:03}"
+
+
+def _run(job: Job) -> dict[str, Any]:
+    # With one thread, sums are added in one order, whatever the number of cores.
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    if job.settings.workers != 1:
+        os.environ["LP_NUM_THREADS"] = "1"  # Mesa's software renderer
     folder = job.out / job.demonstration
     if folder not in _lessons:
         _lessons.clear()
@@ -28,12 +66,13 @@ def _run(job: Job) -> tuple[TrialResult, list[str]]:
     lesson = _lessons[folder]
     warnings = lesson.review() if job.reviews else []
     rng = lesson.origin.trial_rng(job.settings.seed, job.trial)  # the same for every policy
-    return _record(job, lesson, lesson.attempt(job.policy, rng)), warnings
+    result = _record(job, lesson, lesson.attempt(job.policy, rng))
+    return {"trial": asdict(result), "warnings": warnings}
 
 
 def _record(job: Job, lesson: Lesson, episode: Episode) -> TrialResult:
     """Writes the trial's video and picture."""
-    stem, video, picture = f"trials/{job.policy}-{job.task}-{job.trial:03}", None, None
+    stem, video, picture = f"trials/{_name(job)}", None, None
     (job.out / "trials").mkdir(exist_ok=True)
     if episode.frames:
         write_video(job.out / (video := f"{stem}.mp4"), episode.frames)
@@ -59,30 +98,3 @@ def _record(job: Job, lesson: Lesson, episode: Episode) -> TrialResult:
         clip=lesson.clip,
         plan=lesson.plan_text,
     )
-
-
-def _use_one_thread() -> None:
-    """Sums are then added in one order, whatever the number of cores."""
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
-    os.environ["LP_NUM_THREADS"] = "1"  # Mesa's software renderer
-    _use_one_thread()
-
-
-def run_jobs(jobs: Sequence[Job], workers: int) -> Generator[tuple[TrialResult, list[str]]]:
-    """Each job's result and its warnings about the demonstration, in order."""
-    if workers == 1:
-        _use_one_thread()
-        _lessons.clear()
-        yield from map(_run, jobs)
-        return
-    # Not forked, because neither an OpenGL context nor torch's threads survive a fork.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
-    try:
-        yield from pool.map(_run, jobs)
-    finally:
-        pool.shutdown(cancel_futures=True)

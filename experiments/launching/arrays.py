@@ -96,15 +96,14 @@ def _follow(spool: Spool, names: set[str]) -> Generator[tuple[str, Any]]:
     try:
         while True:
             is_over = _is_over(spool, told)
-            for name, result in spool.take(names):
-                names.remove(name)
-                yield name, result
+            for named_result in spool.take(names):
+                yield named_result
                 if not names:  # the tasks are about to end
                     since_s = time.monotonic()
             if is_over:
                 break
             time.sleep(min(max(_POLL_S[0], (time.monotonic() - since_s) / 20), _POLL_S[1]))
-    except (KeyboardInterrupt, GeneratorExit):
+    except (KeyboardInterrupt, SystemExit, GeneratorExit):
         _say(
             f"The Slurm tasks go on. Continue {spool.out} to collect what they do, "
             f"or stop them with: scancel --name={spool.job_name}"

@@ -51,7 +51,7 @@ def outside_any_job() -> Iterator[None]:
     from submitit.helpers import clean_env
 
     kept = {k: v for k, v in os.environ.items() if k.startswith(("SLURM_CONF", "SLURM_JWT"))}
-    with clean_env():
+    with clean_env(["WANDB_SERVICE"]):  # the address of a W&B process on this machine
         os.environ.update(kept)
         yield
 

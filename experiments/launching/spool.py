@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -64,15 +64,14 @@ class Spool:
         self._write(f"{name}.json", result)
 
     def is_done(self, name: str) -> bool:
-        return any((self._results / f"{name}.{end}").exists() for end in ("json", "taken"))
+        return (self._results / f"{name}.json").exists()
 
-    def take(self, names: Collection[str]) -> Iterator[tuple[str, Any]]:
-        """New results. Each counts as taken only once the caller has come back for the next."""
+    def take(self, wanted: set[str]) -> Iterator[tuple[str, Any]]:
+        """The results that have come in, whose names it removes from `wanted`."""
         os.utime(self._results)  # which makes an NFS client list the folder afresh
-        for path in sorted(self._results.glob("*.json")):
-            if path.stem in names:
-                yield path.stem, self._read(path)
-                path.rename(path.with_suffix(".taken"))
+        for name in sorted(wanted.intersection(p.stem for p in self._results.glob("*.json"))):
+            wanted.remove(name)
+            yield name, self._read(self._results / f"{name}.json")
 
     def put_failure(self, log: Path, message: str) -> None:
         self._write(f"{log.name}.failed", message)

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import closing
@@ -9,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.errors import ShowonceError
-from .cluster import ask
+from ..termination import Terminated
 from .local import run_locally
 from .request import WARNING_SIGNAL
 from .spool import Spool
@@ -36,8 +38,8 @@ class Task:
         try:
             self._work(reports=place.global_rank == 0)
         except (Exception, SystemExit) as error:
-            if self._stopping:  # no failure, and srun would kill the ranks that are still saving
-                return
+            if isinstance(error, Terminated) or self._is_being_stopped():
+                return  # after a failure, srun would kill the ranks that are still saving
             known = isinstance(error, ShowonceError | OSError)
             message = str(error) if known else traceback.format_exception_only(error)[-1].strip()
             self.spool.put_failure(place.paths.stdout, message)
@@ -51,6 +53,11 @@ class Task:
                     return
                 if reports:
                     self.spool.put(name, result)
+
+    def _is_being_stopped(self) -> bool:
+        if not self._stopping:
+            time.sleep(1)  # Slurm's signal may have reached a child first
+        return self._stopping
 
     def _stop(self, *_: object) -> None:
         """Passes SIGTERM on, since with cgroups Slurm sends it to this process alone."""
@@ -67,7 +74,7 @@ class Task:
             print(f"Not requeued again: slurm.max_requeues={self.max_requeues}.", flush=True)
         else:
             print("Near the time limit: requeueing.", flush=True)
-            ask("scontrol", "requeue", job_id)
+            subprocess.Popen(["scontrol", "requeue", job_id])  # not awaited: SIGTERM may end it too
 
 
 def _export_place(tasks: int, node: int) -> None:

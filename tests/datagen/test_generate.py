@@ -18,6 +18,7 @@ from showonce.datagen.assets import Assets, assets_by_split
 from showonce.datagen.generate import generate
 from showonce.datagen.pair_scenes import sample_pair_scene
 from showonce.datagen.settings import PairSettings, Randomisation
+from showonce.experiments.launching.jobs import run_jobs
 from showonce.sim.scene_renderer import MujocoRenderer
 
 SMALL = {"renderer": "mujoco", "count": 3, "shard_size": 1, "width_px": 48, "height_px": 32}
@@ -31,7 +32,7 @@ def checksums(folder):
 
 def test_a_killed_run_continues_to_the_same_data(tmp_path):
     def run(out, **changes):
-        generate(PairSettings(out=out, **SMALL | changes))
+        generate(PairSettings(out=out, **SMALL | changes), run_jobs)
 
     whole, killed = tmp_path / "whole", tmp_path / "killed"
     run(whole, workers=2)
@@ -61,7 +62,7 @@ def test_a_killed_run_continues_to_the_same_data(tmp_path):
 def test_a_folder_of_other_files_is_left_alone(tmp_path):
     (tmp_path / "val-000000.tar").write_text("mine")
     with pytest.raises(ShowonceError, match="not empty"):
-        generate(PairSettings(out=tmp_path, **SMALL))
+        generate(PairSettings(out=tmp_path, **SMALL), run_jobs)
     assert (tmp_path / "val-000000.tar").read_text() == "mine"
 
 
