@@ -124,7 +124,7 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
             for model, file in weights.items():
                 use_weights(run, model, file)
             try:
-                with Termination().handled(f"Continue with out={out} resume=true."):
+                with Termination().handled():
                     _run_trials(jobs, settings, log, evaluation)
             finally:
                 _put_in_order(log, evaluation, settings, demonstrations)
