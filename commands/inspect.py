@@ -1,38 +1,24 @@
 """Counts and verifies a data set, and draws a contact sheet with the labels on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from omegaconf import MISSING
 
 from ..configs.loader import check_choice, check_range, load_settings
-from ..core import episodes, labelled_videos, pairs
-from ..core.arrays import Image
-from ..core.errors import ShowonceError
-from ..core.images import write_image
-from ..core.shards import Manifest, Sample, read_manifest
-from ..datamodules.contact_sheet import contact_sheet
-from ..datamodules.episode_overview import EpisodeTally, episode_sheet
-from ..datamodules.samples import read_samples
-from ..datamodules.video_overview import VideoTally, video_sheet
+from ..datamodules.data_sets import parse_data
 from .arguments import name_bare_argument
 
-_SHEETS: dict[str, Callable[[Sequence[Sample]], Image]] = {
-    pairs.KIND: lambda samples: contact_sheet([pairs.decode_pairs(sample) for sample in samples]),
-    labelled_videos.KIND: video_sheet,
-    episodes.KIND: episode_sheet,
-}
-_TALLIES: dict[str, type[VideoTally | EpisodeTally]] = {
-    labelled_videos.KIND: VideoTally,
-    episodes.KIND: EpisodeTally,
-}
+_SHEET_NAME = "contact_sheet.png"
 
 
 @dataclass
 class InspectSettings:
-    data: Path = MISSING  # may also be given bare: showonce inspect DIR
-    sheet: Path | None = None  # a .png or .jpg file; default: contact_sheet.png in the data set
+    data: str = MISSING  # a folder or a URL; may also be given bare: showonce inspect DIR
+    sheet: Path | None = (
+        None  # a .png or .jpg file; default: contact_sheet.png in the folder, or here
+    )
     count: int = 8  # samples on the sheet, spread over the shards
 
     def __post_init__(self) -> None:
@@ -43,60 +29,8 @@ class InspectSettings:
 
 def main(argv: Sequence[str]) -> None:
     settings = load_settings(InspectSettings, name_bare_argument(argv, "data"))
-    manifest = read_manifest(settings.data)
-    check_choice(f"{settings.data}: kind", manifest.kind, list(_SHEETS))
-    _print_counts(manifest)
-    tally = _TALLIES[manifest.kind]() if manifest.kind in _TALLIES else None
-    chosen, faults = _read_all(settings.data, manifest, settings.count, tally)
-    for line in tally.lines() if tally else ():
-        print(line)
-    print(f"{len(manifest.shards) - len(faults)} of {len(manifest.shards)} shards are intact")
-    if chosen:
-        sheet = settings.sheet or settings.data / "contact_sheet.png"
-        write_image(sheet, _SHEETS[manifest.kind](chosen))
-        print(f"Contact sheet: {sheet}")
-    if faults:
-        raise ShowonceError("\n".join(faults))
+    folder = parse_data([settings.data])[0].location
+    sheet = settings.sheet or (folder if isinstance(folder, Path) else Path()) / _SHEET_NAME
+    from ..datamodules.inspecting import inspect
 
-
-def _print_counts(manifest: Manifest) -> None:
-    print(f"kind={manifest.kind}: {manifest.samples} of {manifest.planned_samples} planned samples")
-    if manifest.settings.get("composites"):
-        print("These are composites: parts of real photos, on rendered tables.")
-    for split in dict.fromkeys(["train", "val", *(shard.split for shard in manifest.shards)]):
-        shards = manifest.split(split)
-        samples, size_bytes = sum(s.samples for s in shards), sum(s.size_bytes for s in shards)
-        print(f"  {split}: {samples} samples in {len(shards)} shards, {size_bytes / 1e6:.1f} MB")
-
-
-def _read_all(
-    folder: Path, manifest: Manifest, count: int, tally: VideoTally | EpisodeTally | None
-) -> tuple[list[Sample], list[str]]:
-    """`count` samples for the sheet, and what is wrong with each faulty shard."""
-    wanted, chosen, faults = _spread(manifest, count), [], []
-    for shard in manifest.shards:
-        try:
-            for index, sample in enumerate(read_samples(folder, shard)):
-                if tally is not None:
-                    tally.add(sample)
-                if (shard.name, index) in wanted:
-                    chosen.append(sample)
-        except ShowonceError as error:
-            faults.append(str(error))
-    return chosen, faults
-
-
-def _spread(manifest: Manifest, count: int) -> set[tuple[str, int]]:
-    """(shard, index) of evenly spaced samples from each series of shards in turn.
-
-    So a few rendered clips are shown even among thousands of synthetic samples.
-    """
-    series: dict[str, list[tuple[str, int]]] = {}
-    for shard in manifest.shards:
-        places = series.setdefault(shard.name.partition("-")[0], [])
-        places += [(shard.name, index) for index in range(shard.samples)]
-    wanted: set[tuple[str, int]] = set()
-    for done, places in enumerate(sorted(series.values(), key=len)):
-        share = -((len(wanted) - count) // (len(series) - done))
-        wanted |= {places[number * len(places) // share] for number in range(share)}
-    return wanted
+    inspect(folder, sheet, settings.count)

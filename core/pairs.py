@@ -63,8 +63,10 @@ class Pairs:
 
 def centroid_px(mask: Mask) -> Array:
     """(x, y) of a mask that is not empty."""
-    moments = cv2.moments(mask.astype(np.uint8), binaryImage=True)
-    return np.array([moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]])
+    pixels = mask.astype(np.uint8)
+    x, y, width, height = cv2.boundingRect(pixels)  # far quicker than the moments of it all
+    moments = cv2.moments(pixels[y : y + height, x : x + width], binaryImage=True)
+    return np.array([x + moments["m10"] / moments["m00"], y + moments["m01"] / moments["m00"]])
 
 
 def servo_error(bottleneck_mask: Mask, live_mask: Mask, live_T_bottleneck: Pose) -> ServoError:

@@ -44,9 +44,9 @@ class Url:
             valid = parts.hostname and parts.port != 0
         except ValueError:
             valid = False
-        if not valid or "@" in parts.netloc or "?" in rest or "#" in rest:
+        if not valid or set("@?#") & set(rest):
             raise ShowonceError(
-                f"A URL must be {scheme}://HOST/PATH, with no user, password, ? or #. {advice}"
+                f"A URL must be {scheme}://HOST/PATH, with no @, ? or #. {advice}"
             )
         return Url(scheme, rest.rstrip("/"))
 

@@ -1,18 +1,22 @@
 """Makes renders look as real cameras would show them."""
 
+import math
 from dataclasses import replace
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..core.arrays import Array, Image
+from ..core.arrays import Array, Image, Mask
 from ..core.pairs import FIRST_BYSTANDER_ID, PairView
 
 DARK_TABLE_CHANCE = 0.3
 _MIN_REFERENCE_PX = 60
 _GAMMA = 2.2
 _TO_LINEAR = (np.arange(256, dtype=np.float32) / 255) ** _GAMMA
+_REACH_PX = 8  # beyond that of the blurs
+_JPEG_BLOCK_PX = 16
+_NOISE = np.random.default_rng(0).standard_normal(2**20, np.float32)
 
 
 def saturation_matrix(saturation: float) -> Array:
@@ -47,9 +51,10 @@ def with_hard_shadows(view: PairView, rng: Generator) -> PairView:
             objects = cv2.erode(objects, np.ones((3, 3), np.uint8))
         shift = np.array([[1, 0, x_px], [0, 1, y_px]])
         shadow = cv2.max(shadow, cv2.warpAffine(objects, shift, (width_px, height_px)))
-    depth = cv2.GaussianBlur(shadow, (0, 0), rng.uniform(0.2, 0.9))[..., None] / np.float32(255)
-    loss = (rng.uniform(0.15, 0.7) * rng.uniform(0.9, 1.1, 3)).astype(np.float32)
-    return _on_table(view, (view.image * (1 - depth * loss)).astype(np.uint8))
+    depth = cv2.GaussianBlur(shadow, (0, 0), rng.uniform(0.2, 0.9))
+    loss = rng.uniform(0.15, 0.7) * rng.uniform(0.9, 1.1, 3)
+    lit = cv2.transform(depth, np.column_stack([-loss, np.full(3, 255)]))
+    return _on_table(view, cv2.multiply(view.image, lit, scale=1 / 255))
 
 
 def with_table_marks(view: PairView, rng: Generator) -> PairView:
@@ -70,28 +75,65 @@ def with_table_marks(view: PairView, rng: Generator) -> PairView:
     return _on_table(view, cv2.addWeighted(painted, opacity, view.image, 1 - opacity, 0))
 
 
-def photographed(image: Image, instances: Array, rng: Generator, dark_table: bool = False) -> Image:
+def _around(mask: Array, margin_px: int, grid_px: int = 1) -> tuple[slice, slice]:
+    """The rows and columns that hold the mask and a margin, starting on the grid."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    top, left = (max(low - margin_px, 0) // grid_px * grid_px for low in (y, x))
+    return slice(top, y + height + margin_px), slice(left, x + width + margin_px)
+
+
+def gaussian_noise(rng: Generator, shape: tuple[int, ...]) -> Array:
+    """Of spread 1, from a store: drawing it afresh would cost more than all the other changes."""
+    start, count = rng.integers(len(_NOISE) // 2), math.prod(shape)
+    stretch = _NOISE[start : start + count]
+    return stretch.reshape(shape) if len(stretch) == count else np.resize(stretch, shape)
+
+
+def photographed(
+    image: Image,
+    instances: Array,
+    rng: Generator,
+    dark_table: bool = False,
+    only: Mask | None = None,
+) -> Image:
     """Adds uneven light, exposure, white balance, tone, blur, noise and compression.
 
-    On a dark table a camera's automatic exposure burns out the objects.
+    On a dark table a camera's automatic exposure burns out the objects. A caller that keeps
+    `only` a mask's pixels can say so, and what is far from them is then left as it was.
     """
     gain = smooth_field(rng, image.shape, rng.uniform(0, 0.35))
+    if only is None:
+        return _through_camera(image, instances, gain, rng, dark_table)
+    photo, part = image.copy(), _around(only, _REACH_PX, _JPEG_BLOCK_PX)
+    photo[part] = _through_camera(image[part], instances[part], gain[part], rng, dark_table)
+    return photo
+
+
+def _through_camera(
+    image: Image, instances: Array, gain: Array, rng: Generator, dark_table: bool
+) -> Image:
     if dark_table:
         on_object = cv2.GaussianBlur((instances > 0).astype(np.float32), (3, 3), 0.6)
-        gain *= rng.uniform(0.08, 0.4) * (1 - on_object) + on_object
+        gain = gain * (rng.uniform(0.08, 0.4) * (1 - on_object) + on_object)
     stops = rng.uniform(0, 3) if dark_table else rng.normal(0.3, 0.6)
-    balance = np.diag(2**stops * np.exp(rng.normal(0, 0.06, 3)))
-    light = cv2.transform(cv2.LUT(image, _TO_LINEAR) * gain[..., None], balance)
-    toned: Array = cv2.pow(light.clip(1e-5, 1), rng.uniform(0.85, 1.3) / _GAMMA)
+    balance = 2**stops * np.exp(rng.normal(0, 0.06, 3))
+    # The tone curve is a power, so it can be applied to the levels and to the gain apart.
+    power = rng.uniform(0.85, 1.3) / _GAMMA
+    levels = ((_TO_LINEAR[:, None, None] * balance) ** power).astype(np.float32)
+    toned = cv2.LUT(image, levels) * cv2.cvtColor(cv2.pow(gain, power), cv2.COLOR_GRAY2RGB)
+    toned.clip(1e-5**power, 1, out=toned)
     toned = cv2.transform(toned, 255 * saturation_matrix(rng.uniform(0.75, 1.25)))
     blurred = cv2.GaussianBlur(toned, (0, 0), rng.uniform(0.4, 1.1))
-    toned = cv2.addWeighted(blurred, (blur := rng.uniform(-1.2, 1)), toned, 1 - blur, 0)
-    noise = rng.standard_normal(image.shape, np.float32) * rng.uniform(0, 6)
-    photo = (toned + noise).clip(0, 255).astype(np.uint8)
-    if rng.random() < 0.3:
-        _, jpeg = cv2.imencode(".jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))])
-        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
-    return np.asarray(photo)
+    cv2.addWeighted(blurred, (blur := rng.uniform(-1.2, 1)), toned, 1 - blur, 0, dst=toned)
+    spread = rng.uniform(0, 6)
+    quality = int(rng.integers(50, 95)) if rng.random() < 0.3 else None
+    photo = cv2.addWeighted(
+        toned, 1, gaussian_noise(rng, image.shape), spread, -0.5, dtype=cv2.CV_8U
+    )
+    if quality is None:
+        return photo
+    _, jpeg = cv2.imencode(".jpg", photo, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
 
 def warped(view: PairView, warp: Array, size_px: tuple[int, int], border: int) -> PairView:
@@ -103,17 +145,23 @@ def warped(view: PairView, warp: Array, size_px: tuple[int, int], border: int) -
     return replace(view, image=image, instances=instances)
 
 
-def roughened(mask: Array, rng: Generator) -> Array:
+def roughened(mask: Mask, rng: Generator) -> Mask:
     """A mask with the small errors of a predicted one."""
-    soft = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), rng.uniform(0.5, 1.3))
-    rough = soft > rng.uniform(0.3, 0.6)
+    rough, part = np.zeros_like(mask), _around(mask, _REACH_PX)
+    soft = cv2.GaussianBlur(mask[part].astype(np.float32), (0, 0), rng.uniform(0.5, 1.3))
+    rough[part] = soft > rng.uniform(0.3, 0.6)
     return rough if rough.any() else mask
+
+
+def areas_px(instances: Array) -> Array:
+    """Per object number."""
+    return cv2.calcHist([instances], [0], None, [256], [0, 256]).ravel().astype(int)
 
 
 def reference_weights(instances: Array) -> Array:
     """Per object number, how fit it is to be a reference: large, and not cut off."""
-    areas_px = np.bincount(instances.ravel(), minlength=256)
-    weights = np.sqrt(areas_px) * (areas_px >= _MIN_REFERENCE_PX)
+    areas = areas_px(instances)
+    weights = np.sqrt(areas) * (areas >= _MIN_REFERENCE_PX)
     weights[0] = weights[FIRST_BYSTANDER_ID:] = 0
     weights[np.concatenate([instances[[0, -1]].ravel(), instances[:, [0, -1]].ravel()])] *= 0.1
     return np.asarray(weights)

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
-from torch.nn.utils.rnn import pad_sequence
-from torch.utils.data import Dataset, default_collate
+from torch.utils.data import Dataset
 
 from ..core.arrays import Array
 from ..core.errors import ShowonceError
@@ -17,27 +16,16 @@ from .samples import Place, read_sample
 
 Example: TypeAlias = dict[str, Array]
 Batch: TypeAlias = dict[str, torch.Tensor]
+# It may also have `mixed(examples, rng)`, an augmentation across a training batch's examples, and
+# `name_of(sample)`, a better name for a sample than its key in the shard.
 MakeExamples: TypeAlias = Callable[[Sample, np.random.Generator, bool], list[Example]]
-
-
-@runtime_checkable
-class MixesExamples(Protocol):
-    """A `MakeExamples` with an augmentation that needs all of a training batch's examples."""
-
-    def mixed(self, examples: list[Example], rng: np.random.Generator) -> list[Example]: ...
-
-
-@runtime_checkable
-class NamesSamples(Protocol):
-    """A `MakeExamples` whose samples have better names than their keys in the shard."""
-
-    def name_of(self, sample: Sample) -> str: ...
 
 
 @dataclass(frozen=True)
 class Group:
     places: list[Place]
     seeds: list[list[int]]  # one for each sample
+    data_sets: list[int]  # likewise
     batches: int
 
 
@@ -48,9 +36,12 @@ def _collate(examples: Sequence[Example]) -> Batch:
         arrays = [example[name] for example in examples]
         shapes = sorted({np.shape(array) for array in arrays})
         if len(shapes) == 1:
-            batch[name] = default_collate(arrays)
+            batch[name] = torch.from_numpy(np.stack(arrays))
         elif len({shape[1:] for shape in shapes}) == 1:
-            batch[name] = pad_sequence([torch.as_tensor(a) for a in arrays], batch_first=True)
+            padded = np.zeros((len(arrays), *shapes[-1]), arrays[0].dtype)
+            for row, array in zip(padded, arrays, strict=True):
+                row[: len(array)] = array
+            batch[name] = torch.from_numpy(padded)
         else:
             raise ShowonceError(
                 f"One batch holds examples whose {name} have the shapes {shapes[0]} and "
@@ -75,12 +66,12 @@ class BatchMaker(Dataset[list[Batch] | ShowonceError]):
 
     def _batches(self, group: Group) -> list[Batch]:
         made, origins = [], []
-        for place, seed in zip(group.places, group.seeds, strict=True):
-            key, sample = read_sample(place)
+        for place, seed, data_set in zip(group.places, group.seeds, group.data_sets, strict=True):
+            key, sample = place.key, read_sample(place)
             made.append(self._examples(sample, seed))
-            if self.keyed and isinstance(self.make_examples, NamesSamples):
+            if self.keyed and hasattr(self.make_examples, "name_of"):
                 key = self.make_examples.name_of(sample)
-            origins += [(place.data_set, key, number) for number in range(self.per_sample)]
+            origins += [(data_set, key, number) for number in range(self.per_sample)]
         # A training batch takes one example from each sample.
         examples = list(chain(*(zip(*made, strict=True) if self.training else made)))
         starts = range(0, group.batches * self.batch_size, self.batch_size)
@@ -91,10 +82,10 @@ class BatchMaker(Dataset[list[Batch] | ShowonceError]):
         return batches
 
     def _mixed(self, examples: list[Example], group: Group, start: int) -> list[Example]:
-        if not (self.training and isinstance(self.make_examples, MixesExamples)):
+        if not (self.training and hasattr(self.make_examples, "mixed")):
             return examples
         rng = np.random.default_rng([*group.seeds[0], start + 1])
-        return self.make_examples.mixed(examples, rng)
+        return list(self.make_examples.mixed(examples, rng))
 
     def _examples(self, sample: Sample, seed: list[int]) -> list[Example]:
         examples = self.make_examples(sample, np.random.default_rng(seed), self.training)

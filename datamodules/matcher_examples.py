@@ -10,14 +10,21 @@ from ..core.arrays import Array
 from ..core.pairs import PairView, decode_pairs
 from ..core.shards import Sample
 from ..networks.matcher import CROP_PX, matcher_crop
-from .augment import DARK_TABLE_CHANCE, photographed, recoloured, reference_weights, roughened
+from .augment import (
+    DARK_TABLE_CHANCE,
+    areas_px,
+    photographed,
+    recoloured,
+    reference_weights,
+    roughened,
+)
 
 _MIN_CANDIDATE_PX = 50
 
 
 def _lies_otherwise(first: PairView, second: PairView, number: int) -> bool:
     a, b = (view.world_T_objects[number - 1] for view in (first, second))
-    return a is not None and b is not None and not np.allclose(a[2, :3], b[2, :3], atol=0.1)
+    return a is not None and b is not None and bool(np.abs(a[2, :3] - b[2, :3]).max() > 0.1)
 
 
 @dataclass(frozen=True)
@@ -36,10 +43,7 @@ class MatcherExamples:
         dark = rng.random() < DARK_TABLE_CHANCE
         photos = [photographed(view.image, view.instances, rng, dark) for view in views]
         weights = np.stack([reference_weights(view.instances) for view in views]) ** 2
-        seen = (
-            np.stack([np.bincount(v.instances.ravel(), minlength=256) for v in views])
-            >= _MIN_CANDIDATE_PX
-        )
+        seen = np.stack([areas_px(view.instances) for view in views]) >= _MIN_CANDIDATE_PX
         usable = np.flatnonzero(weights.any(axis=0) & (seen.sum(axis=0) > 1))
         chosen = rng.permutation(usable)[: self.objects]
         crops = np.zeros((self.objects, 2, CROP_PX, CROP_PX, 4), np.uint8)

@@ -3,50 +3,43 @@
 import io
 import tarfile
 import zlib
-from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from webdataset.tariterators import base_plus_ext
 
-from ..core.arrays import Array
 from ..core.errors import ShowonceError
 from ..core.shards import MANIFEST_NAME, Location, Sample, Shard, open_shard, read_shard
+
+_Files: TypeAlias = list[tuple[str, int, int]]  # a sample's suffixes, each with its start and stop
 
 
 class Place(NamedTuple):
     """Where a sample lies. The checksum was taken from a shard that matched its manifest."""
 
-    data_set: int
     folder: Location
     shard: Shard
-    start: int
-    stop: int
+    key: str
+    files: _Files
     crc32: int
 
 
-def _samples(data: bytes) -> Iterator[tuple[str, int, int, Sample]]:
-    """Each sample of a tar file, or of a stretch of one, after its key, its start and its stop.
+def _contents(folder: Location, shard: Shard, data: bytes) -> list[tuple[str, _Files]]:
+    """Each sample's key and files.
 
     Only webdataset's naming is used: it would interpret a path (`pipe:`, braces), and its
     default decoder unpickles.
     """
-    with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-        named = ((*base_plus_ext(member.name), member) for member in archive if member.isreg())
-        for key, group in groupby((n for n in named if n[0]), key=lambda n: n[0]):
-            members = [(suffix.lower(), member) for _, suffix, member in group]
-            first, last = members[0][1], members[-1][1]
-            blocks = -(-last.size // tarfile.BLOCKSIZE)
-            sample = {suffix: data[m.offset_data : m.offset_data + m.size] for suffix, m in members}
-            yield key, first.offset, last.offset_data + blocks * tarfile.BLOCKSIZE, sample
-
-
-def _counted(folder: Location, shard: Shard, data: bytes) -> list[tuple[str, int, int, Sample]]:
     try:
-        samples = list(_samples(data))
+        with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+            members = [(*base_plus_ext(m.name), m) for m in archive if m.isreg()]
     except tarfile.TarError as error:
         raise ShowonceError(f"{folder / shard.name} is not a plain tar file: {error}.") from error
+    samples = [
+        (key, [(suffix.lower(), m.offset_data, m.offset_data + m.size) for _, suffix, m in files])
+        for key, files in groupby((m for m in members if m[0]), key=lambda member: member[0])
+    ]
     if len(samples) != shard.samples:
         raise ShowonceError(
             f"{folder / shard.name} holds {len(samples)} samples, "
@@ -55,33 +48,54 @@ def _counted(folder: Location, shard: Shard, data: bytes) -> list[tuple[str, int
     return samples
 
 
-def parse_samples(folder: Location, shard: Shard, data: bytes) -> list[tuple[str, Sample]]:
-    """(key, sample) for each sample in the shard's bytes."""
-    return [(key, sample) for key, _, _, sample in _counted(folder, shard, data)]
+def _sample(data: bytes, files: _Files, offset: int = 0) -> Sample:
+    return {suffix: data[start - offset : stop - offset] for suffix, start, stop in files}
+
+
+def _span(files: _Files) -> slice:
+    return slice(files[0][1], files[-1][2])
+
+
+def parse_samples(folder: Location, shard: Shard, data: bytes) -> list[Sample]:
+    return [_sample(data, files) for _, files in _contents(folder, shard, data)]
 
 
 def read_samples(folder: Location, shard: Shard) -> list[Sample]:
     """A verified shard's samples, as bytes."""
-    return [sample for _, sample in parse_samples(folder, shard, read_shard(folder, shard))]
+    return parse_samples(folder, shard, read_shard(folder, shard))
 
 
-def index_shard(folder: Location, shard: Shard) -> Array:
-    """Verifies a shard. Gives the start, the stop and the checksum of each sample's `Place`."""
-    data = read_shard(folder, shard)
-    spans = [(start, stop) for _, start, stop, _ in _counted(folder, shard, data)]
-    return np.array([(start, stop, zlib.crc32(data[start:stop])) for start, stop in spans])
+class ShardIndex:
+    """Verifies a shard, and remembers its samples' places in arrays, at 20 bytes a file."""
+
+    def __init__(self, folder: Location, shard: Shard) -> None:
+        self._folder, self._shard, data = folder, shard, read_shard(folder, shard)
+        samples = _contents(folder, shard, data)
+        self._keys = np.array([key for key, _ in samples], np.dtypes.StringDType())
+        self._checksums = np.array([zlib.crc32(data[_span(files)]) for _, files in samples])
+        self._first_files = np.cumsum([0, *(len(files) for _, files in samples)])
+        numbers: dict[str, int] = {}
+        rows = [
+            (numbers.setdefault(suffix, len(numbers)), start, stop)
+            for _, files in samples
+            for suffix, start, stop in files
+        ]
+        self._files, self._suffixes = np.array(rows, "u4, u8, u8"), list(numbers)
+
+    def __getitem__(self, row: int) -> Place:
+        rows = self._files[self._first_files[row] : self._first_files[row + 1]].tolist()
+        files = [(self._suffixes[number], start, stop) for number, start, stop in rows]
+        return Place(self._folder, self._shard, self._keys[row], files, int(self._checksums[row]))
 
 
-def read_sample(place: Place) -> tuple[str, Sample]:
-    """The sample, after its key."""
-    _, folder, shard, start, stop, crc32 = place
+def read_sample(place: Place) -> Sample:
+    span = _span(place.files)
     try:
-        with open_shard(folder, shard) as file:
-            file.seek(start)
-            data = file.read(stop - start)
+        with open_shard(place.folder, place.shard) as file:
+            file.seek(span.start)
+            data = file.read(span.stop - span.start)
     except FileNotFoundError:
         data = b""
-    if zlib.crc32(data) != crc32:  # it says what is wrong with the shard, or mends a cached copy
-        data = read_shard(folder, shard)[start:stop]
-    key, _, _, sample = next(_samples(data))
-    return key, sample
+    if zlib.crc32(data) != place.crc32:  # this says what is wrong, or replaces a damaged copy
+        data = read_shard(place.folder, place.shard)[span]
+    return _sample(data, place.files, span.start)

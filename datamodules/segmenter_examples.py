@@ -108,7 +108,8 @@ class SegmenterExamples:
             if rng.random() < 0.55:
                 view = with_hard_shadows(view, rng)
             image, instances = photographed(view.image, view.instances, rng, dark), view.instances
-            photo = photographed(shown.image, shown.instances, rng, dark)
+            only = mask if self.network.crop_reference or not mask.any() else None
+            photo = photographed(shown.image, shown.instances, rng, dark, only)
             reference = reference_input(
                 self.network, photo, roughened(mask, rng), rng.uniform(0, 7)
             )

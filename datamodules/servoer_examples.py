@@ -12,7 +12,7 @@ from ..core.geometry import wrap_angle
 from ..core.pairs import MIN_VISIBLE_PX, PairView, centroid_px, decode_pairs
 from ..core.shards import Sample
 from ..networks.crops import similarity
-from ..networks.servoer import servo_input
+from ..networks.servoer import ServoInput, servo_input
 from .augment import photographed, recoloured, roughened, warped
 
 
@@ -25,7 +25,7 @@ def _shifted(
     spot_px = centre_px + rng.normal(0, 0.15 * spread * height_px, 2)
     warp = similarity(centre_px, spot_px, turn_rad, np.exp(rng.normal(0, 0.3 * spread)))
     moved = warped(view, warp, (width_px, height_px), cv2.BORDER_CONSTANT)
-    return (moved, turn_rad) if moved.mask.sum() >= MIN_VISIBLE_PX else (view, 0.0)
+    return (moved, turn_rad) if np.count_nonzero(moved.mask) >= MIN_VISIBLE_PX else (view, 0.0)
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,12 @@ class ServoerExamples:
             views = [replace(views[0], instances=instances)]
         return [self._example(views, rng, training) for _ in range(self.count)]
 
+    def _input(self, view: PairView, rng: Generator, training: bool) -> ServoInput:
+        image, mask = view.image, view.mask
+        if training:
+            image, mask = photographed(image, view.instances, rng, only=mask), roughened(mask, rng)
+        return servo_input(self.network, image, mask)
+
     def _example(self, views: list[PairView], rng: Generator, training: bool) -> dict[str, Array]:
         # The bottleneck, moved a little, stands for the end of an approach, which no render shows.
         turns_rad = {0: 0.0} | {
@@ -52,20 +58,15 @@ class ServoerExamples:
         }
         index = rng.choice(list(turns_rad))
         live, turn_rad = _shifted(views[index], rng.uniform(-np.pi, np.pi), rng.random() ** 2, rng)
-        inputs = []
-        for view in (views[0], live):
-            image = photographed(view.image, view.instances, rng) if training else view.image
-            inputs.append(
-                servo_input(
-                    self.network, image, roughened(view.mask, rng) if training else view.mask
-                )
-            )
-        e_xy = (centroid_px(live.mask) - centroid_px(views[0].mask)) / live.mask.shape[::-1]
+        masks = views[0].mask, live.mask
+        inputs = [self._input(view, rng, training) for view in (views[0], live)]
+        e_xy = (centroid_px(masks[1]) - centroid_px(masks[0])) / masks[1].shape[::-1]
+        e_s = np.count_nonzero(masks[0]) / np.count_nonzero(masks[1])
         return {
             "view": np.array(index),
             "whole": np.stack([each.whole for each in inputs]),
             "polar": np.stack([each.polar for each in inputs]),
             "e_xy": e_xy.astype(np.float32),
-            "log_e_s": np.array(np.log(views[0].mask.sum() / live.mask.sum()), np.float32),
+            "log_e_s": np.array(np.log(e_s), np.float32),
             "e_r_rad": np.array(wrap_angle(turns_rad[index] + turn_rad), np.float32),
         }

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import count, islice, tee
 from typing import TypeAlias
@@ -19,7 +20,7 @@ from ..core.errors import ShowonceError
 from .batches import Batch, BatchMaker, Example, Group, MakeExamples
 from .data_sets import DataSets
 from .epochs import Cut, Step, stored_line, training_line
-from .samples import Place, index_shard
+from .samples import ShardIndex
 from .settings import LoaderSettings
 
 __all__ = ["Batch", "Example", "MakeExamples", "ShardDataModule"]
@@ -37,25 +38,23 @@ class _Split:
         counts = [len(member.manifest.split(name)) for member in data]
         # Per shard: its data set, and its number there.
         self._homes = [(home, n) for home, shards in enumerate(counts) for n in range(shards)]
-        self._indices: dict[int, Array] = {}
+        self._indices: dict[int, ShardIndex] = {}
 
-    def index(self, shard: int) -> Array:
+    def index(self, shard: int) -> ShardIndex:
         if shard not in self._indices:
-            self._indices[shard] = index_shard(*self.shards[shard])
+            self._indices[shard] = ShardIndex(*self.shards[shard])
         return self._indices[shard]
 
-    def place(self, sample: int) -> Place:
-        shard, row = self._find(sample)
-        return Place(self._homes[shard][0], *self.shards[shard], *self.index(shard)[row].tolist())
-
-    def fixed_seed(self, sample: int) -> list[int]:
-        """The same whichever other data sets are mixed in."""
-        shard, row = self._find(sample)
-        return [0, 0, self._homes[shard][1], row, 1]
-
-    def _find(self, sample: int) -> tuple[int, int]:
-        shard = int(np.searchsorted(self._starts, sample, "right")) - 1
-        return shard, int(sample - self._starts[shard])
+    def group(self, samples: Array, batches: int, seeds: list[list[int]] | None = None) -> Group:
+        """With no seeds, a sample's is the same whichever other data sets are mixed in."""
+        shards = np.searchsorted(self._starts, samples, "right") - 1
+        found = list(zip(shards.tolist(), (samples - self._starts[shards]).tolist(), strict=True))
+        return Group(
+            [self.index(shard)[row] for shard, row in found],
+            seeds or [[0, 0, self._homes[shard][1], row, 1] for shard, row in found],
+            [self._homes[shard][0] for shard, _ in found],
+            batches,
+        )
 
 
 def _orders(steps: Iterable[Step], group: Callable[[int], Group]) -> Iterator[_Order]:
@@ -86,6 +85,7 @@ def _batches(orders: Iterable[_Order], maker: BatchMaker, workers: int) -> Itera
             maker,
             sampler=(group for _, group in ahead if group),
             batch_size=None,
+            collate_fn=copy,  # they are collated already
             num_workers=workers,
             worker_init_fn=_start_worker,
             pin_memory=torch.cuda.is_available(),
@@ -127,6 +127,9 @@ class TrainingLoader:
         self._paused = {stop: batches}
         yield from islice(batches, stop - start)
 
+    def stop_workers(self) -> None:
+        self._paused.clear()
+
     def _orders_from(self, step: int) -> Iterator[_Order]:
         first_epoch, skipped = divmod(step, len(self))
         for epoch in count(first_epoch):
@@ -137,9 +140,8 @@ class TrainingLoader:
         line = training_line(self.data, buffer, np.random.default_rng([self.seed, epoch]))
 
         def group(number: int) -> Group:
-            places = [self.split.place(line[at]) for at in cut.places(number)]
             seeds = [[self.seed, epoch, at, 2] for at in cut.places(number)]
-            return Group(places, seeds, cut.batches_of(number))
+            return self.split.group(line[cut.places(number)], cut.batches_of(number), seeds)
 
         return _orders(islice(cut.steps(buffer), skipped, None), group)
 
@@ -163,9 +165,7 @@ class FixedLoader:
         return _batches(_orders(self.steps, self._group), self.maker, workers)
 
     def _group(self, number: int) -> Group:
-        samples = [self.line[at] for at in self.cut.places(number)]
-        places, seeds = map(self.split.place, samples), map(self.split.fixed_seed, samples)
-        return Group(list(places), list(seeds), self.cut.batches_of(number))
+        return self.split.group(self.line[self.cut.places(number)], self.cut.batches_of(number))
 
 
 class ShardDataModule(LightningDataModule):
@@ -189,6 +189,7 @@ class ShardDataModule(LightningDataModule):
         self._make_examples, self._per_sample = make_examples, per_sample
         self._settings, self._seed = settings, seed
         self._splits: dict[str, _Split] = {}
+        self._training: TrainingLoader | None = None
 
     def verify(self, *splits: str) -> None:
         """Fails now, and not hours into a run, if a split is empty or a shard is damaged."""
@@ -200,7 +201,7 @@ class ShardDataModule(LightningDataModule):
         return self._training_cut(0, ranks).batches
 
     def train_dataloader(self) -> TrainingLoader:
-        return TrainingLoader(
+        self._training = TrainingLoader(
             self.sets,
             self._split("train"),
             self._maker(training=True),
@@ -209,6 +210,7 @@ class ShardDataModule(LightningDataModule):
             self._training_cut(*self._rank()),
             lambda: self.trainer.global_step if self.trainer else 0,
         )
+        return self._training
 
     def val_dataloader(self) -> FixedLoader:
         """The ranks deal out the very batches of one process, so a rank may get none."""
@@ -222,6 +224,10 @@ class ShardDataModule(LightningDataModule):
         cut = Cut.of(len(line), self._settings.batch_size, self._per_sample)
         maker = replace(self._maker(training=False), keyed=keyed)
         return FixedLoader(found, maker, self._settings.workers, line, cut, list(cut.steps()))
+
+    def teardown(self, stage: str) -> None:
+        if self._training is not None:
+            self._training.stop_workers()
 
     def _rank(self) -> tuple[int, int]:
         return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)

@@ -19,7 +19,9 @@ def enclosing_circle_px(mask: Mask) -> tuple[Array, float]:
 
 def with_alpha(image: Image, mask: Mask) -> Array:
     """HxWx4 uint8, with the mask last."""
-    return np.dstack([image, mask * np.uint8(255)])
+    picture = cv2.cvtColor(image, cv2.COLOR_RGB2RGBA)
+    picture[..., 3] = mask * np.uint8(255)
+    return picture
 
 
 def similarity(source_px: Array, destination_px: Array, turn_rad: float, scale: float) -> Array:
@@ -47,6 +49,7 @@ def object_crop(image: Image, mask: Mask, size_px: int, turn_rad: float = 0.0) -
     """The object alone on grey, filling a square: RGB and its mask, uint8."""
     centre_px, radius_px = enclosing_circle_px(mask)
     crop = square_crop(with_alpha(image, mask), centre_px, 1.06 * radius_px, size_px, turn_rad)
-    alpha = crop[..., 3:] / np.float32(255)
-    crop[..., :3] = crop[..., :3] * alpha + _GREY * (1 - alpha) + 0.5
-    return crop
+    alpha = crop[..., 3] / np.float32(255)
+    on_grey = cv2.blendLinear(crop, np.full_like(crop, _GREY), alpha, 1 - alpha)
+    on_grey[..., 3] = crop[..., 3]
+    return on_grey

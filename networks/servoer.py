@@ -14,7 +14,7 @@ from ..core.arrays import Array, Image, Mask
 from ..core.errors import ShowonceError
 from ..core.images import resize
 from ..core.pairs import ServoError, centroid_px
-from .crops import enclosing_circle_px, square_crop, with_alpha
+from .crops import enclosing_circle_px, square_crop
 from .learned import LearnedNetwork
 from .loading import load_network
 
@@ -47,7 +47,8 @@ class ServoOutput(NamedTuple):
 def servo_input(settings: ServoerSettings, image: Image, mask: Mask) -> ServoInput:
     if not mask.any():
         raise ShowonceError("The servoer needs a mask that is not empty.")
-    segmented, size_px = with_alpha(image * mask[..., None], mask), 3 * _RADIUS_BINS
+    segmented = cv2.copyTo(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA), mask.astype(np.uint8))
+    size_px = 3 * _RADIUS_BINS
     crop = square_crop(segmented, centroid_px(mask), 1.15 * enclosing_circle_px(mask)[1], size_px)
     middle, flags = ((size_px - 1) / 2,) * 2, cv2.INTER_LINEAR | cv2.WARP_FILL_OUTLIERS
     polar = cv2.warpPolar(crop, (_RADIUS_BINS, ANGLE_BINS), middle, size_px / 2, flags)
