@@ -4,6 +4,7 @@ import csv
 import io
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -17,6 +18,12 @@ from .checkpoints import validation_metrics
 from .models import TrainableModule
 
 STEP = "step"
+
+
+def _log(run: wandb.Run, row: dict[str, Any]) -> None:
+    # A scheduler's SIGTERM ends W&B's own process too, and the checkpoint must still be saved.
+    with suppress(ConnectionError):
+        run.log(row)
 
 
 class MetricsFile:
@@ -73,7 +80,7 @@ class Curves(Callback):
     def _record(self, trainer: Trainer, metrics: dict[str, float]) -> None:
         row = {STEP: trainer.global_step, "epoch": trainer.current_epoch, **metrics}
         self._file.append(row)
-        self._run.log(row)
+        _log(self._run, row)
 
 
 class Pictures(Callback):
@@ -88,7 +95,7 @@ class Pictures(Callback):
         for number, picture in enumerate(pictures):
             write_image(self._folder / f"{number:02}.png", picture)
         images = [wandb.Image(picture, file_type="jpg") for picture in pictures]
-        self._run.log({"predictions": images, STEP: trainer.global_step})
+        _log(self._run, {"predictions": images, STEP: trainer.global_step})
         pictures.clear()
 
 

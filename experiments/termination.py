@@ -48,7 +48,7 @@ class Termination:
         self._deferred = True
         try:
             yield
-        except RuntimeError as error:
+        except (RuntimeError, ConnectionError) as error:
             if self.requested:  # a scheduler signals every process, and not all of them survive it
                 raise Terminated from error
             raise
