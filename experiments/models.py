@@ -12,7 +12,7 @@ from ..core.errors import ShowonceError
 from ..core.weights_files import is_checkpoint, safetensors_header
 from ..datamodules.data_sets import DataSets
 from ..datamodules.settings import LoaderSettings
-from .artifacts import local_weights
+from .artifacts import SHIPPED, local_weights
 from .model_files import LateFile, ModelFile, check_module
 
 if TYPE_CHECKING:
@@ -70,6 +70,8 @@ class Model:
 
     def stored_settings(self, weights: str | Path) -> dict[str, Any]:
         """A preset that gives the network the shape that these weights need."""
+        if weights == SHIPPED and self.own_source is not None:
+            raise ShowonceError(f"model={self.name} has no shipped weights. Give weights=RUN.")
         file = local_weights(weights, self.name)
         if is_checkpoint(file):
             from ..networks.weights import load_weights

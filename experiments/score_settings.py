@@ -7,7 +7,7 @@ from typing import Any
 
 from omegaconf import MISSING
 
-from ..configs.loader import check_choice, load_settings, peek, read_yaml
+from ..configs.loader import check_choice, load_settings, peek, read_yaml, wants_help
 from ..core.provenance import file_sha256
 from ..core.weights_files import is_checkpoint, run_settings_file
 from ..datamodules.data_sets import parse_data
@@ -38,6 +38,8 @@ def read_score_settings(argv: Sequence[str]) -> tuple[Model, ScoreSettings]:
     model = chosen_model(argv)
     model.check_keys(ScoreSettings, argv)
     weights = peek(argv, "weights") or SHIPPED
+    if weights == SHIPPED and model.own_source and wants_help(argv):  # it has none to show
+        return model, load_settings(model.schema(ScoreSettings), argv)
     shape = model.stored_settings(weights)
     # A run is scored on examples made as its own were, so the result matches its validation.
     trained = _trained_with(local_weights(weights, model.name), shape["module"]["network"])

@@ -102,6 +102,15 @@ def test_a_module_of_a_package_is_found_by_its_dotted_name(own, tmp_path):
     assert settings.module.network.width == 4
 
 
+def test_scoring_has_help_without_weights_and_asks_for_them(own, capsys):
+    file = own()
+    with pytest.raises(SystemExit, match="0"):
+        showonce("evaluate", f"model={file}", "--help")
+    assert "of training pictures, that are mirrored" in capsys.readouterr().out
+    with pytest.raises(ShowonceError, match="no shipped weights"):
+        showonce("evaluate", f"model={file}", "data=d", "out=o")
+
+
 def test_another_process_finds_a_pickled_model_and_a_typo_waits_for_no_import(own, tmp_path):
     file = own("KIND = ", "raise SystemExit('imported')\nKIND = ")
     with pytest.raises(ShowonceError, match=r"nearest is trainer\.max_steps"):
