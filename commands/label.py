@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import time
 import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
@@ -49,7 +50,8 @@ def main(argv: Sequence[str]) -> None:
         print("Every edit is saved at once. Ctrl-C stops.", flush=True)
         if settings.browser and _has_display():
             threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
-        threading.Event().wait()
+        while True:
+            time.sleep(1)
     for job in jobs:
         if job.sheet.rows:
             print(f"Next: {job.import_command()}")

@@ -34,6 +34,11 @@ class Outlining:
         with self._lock:
             return self._encoded(photo, self._media.path(photo).stat().st_mtime_ns)
 
+    def finish(self) -> None:
+        """Waits for an encoding under way: torch aborts if Python ends in the middle of one."""
+        with self._lock:
+            self._encoded.cache_clear()
+
     def _encode(self, photo: str, _written_ns: int) -> "Outliner":
         from ..networks.outliner import Outliner  # the other jobs need no torch
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.actions import ACTION_RATE_HZ
+from ..core.actions import ACTION_RATE_HZ, ACTIONS
 from ..core.errors import ShowonceError
 from ..core.labelled_videos import KIND
 from ..core.video import probe_clip
@@ -42,6 +42,12 @@ class Ranges(Job):
     def advice(self) -> list[str]:
         labelled = set(map(self.item_of, self.sheet.rows))
         return ["Training needs ranges on two videos or more."] * (len(labelled) < 2)
+
+    def import_command(self) -> str:
+        """The planner's classes go with the planner's name for all other frames."""
+        background, *moving = ACTIONS
+        is_for_plans = not self.names().keys().isdisjoint(moving)
+        return super().import_command() + f" background={background}" * is_for_plans
 
     def _spans(self) -> list[TimeRange]:
         return read_time_ranges(self.sheet.path) if self.sheet.rows else []

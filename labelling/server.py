@@ -65,6 +65,7 @@ def serving(media: Media, out: Path, port: int, outliner_px: int) -> Iterator[Se
             server.shutdown()
             with lock:
                 masks.drop_unused_masks()
+            masks.outlining.finish()
 
 
 def _guarded_app(key: str) -> Flask:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from tqdm import tqdm
@@ -15,7 +16,7 @@ from .mask_files import MaskEntry, list_masks
 from .masked_photos import MaskedPhoto, read_masked_photo
 from .settings import ImportPairsSettings
 from .splits import SPLIT_ORDER, held_out, shuffled
-from .video_files import locate, name_key
+from .video_files import locate, name_key, spellings_in
 from .writing import fingerprint, write_splits
 
 MAX_MASKS = 20_000  # all are held in memory, so that nothing is written before all is checked
@@ -84,17 +85,20 @@ def _by_photo(labels: Path, folder: Path) -> tuple[dict[Path, list[MaskEntry]], 
     entries = list_masks(labels)
     if len(entries) > MAX_MASKS:
         raise ShowonceError(f"{labels} has more than {MAX_MASKS:,} masks. Import it in parts.")
-    by_photo, problems = defaultdict(list), []
+    by_photo, problems, listing = defaultdict(list), [], cache(spellings_in)
     for entry in entries:
         try:
-            by_photo[locate(entry.photo, folder, PHOTO_SUFFIXES, "photo")].append(entry)
+            by_photo[locate(entry.photo, folder, PHOTO_SUFFIXES, "photo", listing)].append(entry)
         except ShowonceError as error:
             problems.append(f"{entry.where}: {error}")
     return by_photo, problems
 
 
 def _views(key: str, sought: dict[str, _Object], photos: dict[str, MaskedPhoto]) -> list[list[str]]:
-    """For each further photo of the object: a reference, that photo, and one that lacks it."""
+    """For each further photo of the object: a reference, and that photo.
+
+    Every other sample adds a photo that lacks it. In all, it would teach mostly to find nothing.
+    """
     target = sought[key]
     references = target.references or target.photos[:1]
     lacking = shuffled(
@@ -109,7 +113,7 @@ def _views(key: str, sought: dict[str, _Object], photos: dict[str, MaskedPhoto])
     views = []
     for index, live in enumerate(target.photos):
         if others := [name for name in references if name != live]:
-            third = [lacking[index % len(lacking)]] if lacking else []
+            third = [lacking[index // 2 % len(lacking)]] if lacking and index % 2 else []
             views.append([others[index % len(others)], live, *third])
     return views
 

@@ -1,6 +1,7 @@
 """Finding users' videos, and naming them."""
 
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 
 from ...core.errors import ShowonceError
@@ -34,19 +35,31 @@ def claim_name(found: dict[str, Path], name: str, path: Path) -> None:
         raise ShowonceError(f"{found[name]} and {path} would both be called {name}. Rename one.")
 
 
+def spellings_in(folder: Path) -> dict[str, list[Path]]:
+    """Its files, by their folded names with and without the suffix."""
+    files: dict[str, list[Path]] = {}
+    for file in sorted(folder.glob("*")):
+        for name in {folded(file.name), folded(file.stem)}:
+            files.setdefault(name, []).append(file)
+    return files
+
+
 def locate(
-    written: str, folder: Path, suffixes: tuple[str, ...] = VIDEO_SUFFIXES, noun: str = "video"
+    written: str,
+    folder: Path,
+    suffixes: tuple[str, ...] = VIDEO_SUFFIXES,
+    noun: str = "video",
+    listing: Callable[[Path], dict[str, list[Path]]] = spellings_in,
 ) -> Path:
-    """The file that a person means, who may have left off its suffix or changed its case."""
+    """The file that a person means, who may have left off its suffix or changed its case.
+
+    For thousands of names, give a cached `listing`.
+    """
     path = folder / written.replace("\\", "/")
     if path.is_file():
         return path
-    matches = [
-        file
-        for file in sorted(path.parent.glob("*"))
-        if file.suffix.lower() in suffixes
-        and folded(path.name) in (folded(file.name), folded(file.stem))
-    ]
+    named = listing(path.parent).get(folded(path.name), [])
+    matches = [file for file in named if file.suffix.lower() in suffixes]
     if len(matches) > 1:
         raise ShowonceError(f"{written} could be {' or '.join(m.name for m in matches)}.")
     if not matches:

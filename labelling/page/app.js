@@ -125,7 +125,7 @@ function renderItems({ overview: { items }, files }) {
   if (list.job !== page.job) {
     const job = (list.job = page.job);
     const button = (item) => html("button", { title: item, onclick: () => inTurn(() => load(job, item)) },
-      html("span", { class: "text" }, item), html("small"));
+      html("span", { class: "text" }, html("bdi", {}, item)), html("small"));
     list.replaceChildren(...items.map(([item]) => row(false, {}, button(item))));
   }
   // Updated in place, since a folder may hold thousands.
@@ -150,11 +150,10 @@ function renderNames(job) {
     name === job.name,
     { "--colour": page.colour(name) },
     html("button", { title: name, onclick: () => choose(name) },
-      html("span", { class: "swatch" }),
+      html("kbd", { class: "swatch" }, index < 9 ? String(index + 1) : ""),
       html("span", { class: "text" }, name),
-      html("small", {}, `${page.detail ? job.badge?.(name) ?? "" : ""} ${counts.get(name) ?? 0}`),
-      index < 9 ? html("kbd", {}, String(index + 1)) : ""),
-    html("button", { class: "rename", title: "Rename", onclick: () => askName(name) }, "✎"),
+      html("small", {}, `${page.detail ? job.badge?.(name) ?? "" : ""} ${counts.get(name) ?? 0}×`)),
+    page.detail ? html("button", { class: "rename", title: "Rename", onclick: () => askName(name) }, "✎") : "",
   )));
 }
 

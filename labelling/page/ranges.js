@@ -150,7 +150,7 @@ export function ranges(page) {
         html("b", {}, rangeHere()?.[2] ?? ""),
         html("small", {}, `frame ${frame}${shown === frame ? "" : "…"}`),
       );
-      byId("hint").textContent = !job.name ? "Name an action on the right."
+      byId("hint").textContent = !job.name ? "Name an action on the right. The shipped weights know moving_empty and moving_object."
         : start === null ? `Go to the first frame of ${job.name}, and press I.`
         : `Go to the last frame of ${job.name}, and press O. The range replaces what it covers.`;
     },
