@@ -60,7 +60,7 @@ def _open(settings: GenerateSettings, plans: list[ShardPlan]) -> Manifest:
 
 
 def shard_needs(settings: GenerateSettings) -> Needs:
-    memory_gb = 3 if isinstance(settings, VideoSettings) else 2
+    memory_gb = 4 if isinstance(settings, VideoSettings) else 2
     return Needs(memory_gb, workers=settings.workers, batch=4, fresh=True)
 
 

@@ -22,7 +22,7 @@ from .evaluation_settings import EvaluateSettings
 from .launching.jobs import run_jobs
 from .trial_settings import VIDEO
 
-_MEMORY_GB, _VIDEO_MEMORY_GB = 1.5, 3.0
+_MEMORY_GB, _VIDEO_MEMORY_GB = 2, 4
 _WORKERS_ON_A_GPU = 8  # each of the video policy's may put a detector there
 _TRIALS_PER_TASK = 20
 

@@ -21,6 +21,13 @@ from .task import Task
 _POLL_S = (0.5, 30.0)  # the longer the wait has been, the less often the controller is asked
 _LOG_TAIL_BYTES = 2000
 _FREE_PORT = "import socket; s = socket.socket(); s.bind(('', 0)); print(s.getsockname()[1])"
+# Slurm counts a pre-empted task that saves and exits within its grace time as completed.
+_REQUEUE_IF_PREEMPTED = [
+    "status=$?",
+    "job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}",
+    "squeue -h -j $job -t RUNNING -O PreemptTime | grep -q '^[0-9]' && scontrol requeue $job",
+    "exit $status",
+]
 
 
 def run_array(
@@ -74,6 +81,7 @@ def _submit(tasks: list[Task], request: Request, parallelism: int, spool: Spool)
         wckey=None,
         # The script runs on the node of rank 0.
         setup=[f"export MASTER_PORT=$({shlex.join([sys.executable, '-c', _FREE_PORT])})"],
+        teardown=_REQUEUE_IF_PREEMPTED,
         srun_args=[f"--cpus-per-task={request.cpus}", "--kill-on-bad-exit=1", "--export=ALL"],
     )
     try:

@@ -39,6 +39,7 @@ class Task:
             self._work(reports=place.global_rank == 0)
         except (Exception, SystemExit) as error:
             if isinstance(error, Terminated) or self._is_being_stopped():
+                print("Stopped by SIGTERM, with work left.", flush=True)
                 return  # after a failure, srun would kill the ranks that are still saving
             known = isinstance(error, ShowonceError | OSError)
             message = str(error) if known else traceback.format_exception_only(error)[-1].strip()
@@ -50,7 +51,7 @@ class Task:
         with closing(run_locally(self.function, left, self.workers, self.fresh)) as results:
             for name, result in results:
                 if self._stopping:  # it may have been cut short
-                    return
+                    raise Terminated
                 if reports:
                     self.spool.put(name, result)
 

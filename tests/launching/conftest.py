@@ -46,7 +46,7 @@ MessageTimeout=60
 ReturnToService=2
 NodeName={nodes[0]} NodeAddr=127.0.0.1 Port={ports[1]} CPUs=2 RealMemory=8000
 NodeName={nodes[1]} NodeAddr=127.0.0.1 Port={ports[2]} CPUs=2 RealMemory=8000
-PartitionName=main Nodes=ALL Default=YES MaxTime=60 PriorityTier=1
+PartitionName=main Nodes=ALL Default=YES MaxTime=60 PriorityTier=1 GraceTime=600
 PartitionName=urgent Nodes=ALL PriorityTier=2 PreemptMode=OFF
 """
 

@@ -65,7 +65,9 @@ def test_a_task_continues_after_preemption_and_its_time_limit_until_cancelled(sl
     jobs = {"first": ["sh", "-c", "echo >> firsts"], "second": ["sh", "-c", WAIT]}
     with ThreadPoolExecutor(1) as pool:
         try:
-            ended = pool.submit(list, submit(jobs, tmp_path, subprocess.check_call, 2, max_requeues=1))
+            ended = pool.submit(
+                list, submit(jobs, tmp_path, subprocess.check_call, 2, max_requeues=1)
+            )
             slurm.until(lambda: starts(tmp_path) == 1)
             (job,) = slurm.jobs()
             slurm.ask("sbatch", "--partition=urgent", "--nodes=2", "--exclusive", "--wrap=true")
@@ -79,7 +81,6 @@ def test_a_task_continues_after_preemption_and_its_time_limit_until_cancelled(sl
             slurm.ask("scancel", *slurm.jobs())
     with pytest.raises(ShowonceError, match=r"(?s)1 of 2.*CANCELLED"):
         ended.result()
-    assert "PREEMPTION" in log.read_text()
     assert (tmp_path / "firsts").read_text() == "\n"
 
 
