@@ -82,11 +82,12 @@ class Module(BaseModule):
         }
         return {f"{part}_{name}": parts[part][name] for part in parts for name in parts[part]}
 
-    def training_step(self, batch: Batch) -> Tensor:
+    def training_step(self, batch: Batch) -> dict[str, Tensor]:
+        """The terms are returned for the curves: `self.log` would add 4% to a step."""
         terms = self.losses(batch)
         loss = torch.stack(list(terms.values())).sum()
-        self.log_dict({f"train/{name}": term for name, term in {"loss": loss, **terms}.items()})
-        return loss
+        curves = {f"train/{name}": term.detach() for name, term in {"loss": loss, **terms}.items()}
+        return {"loss": loss, **curves}
 
     def validation_step(self, batch: Batch) -> Predictions:
         lengths: Sequence[int] = batch["length"].tolist()

@@ -38,7 +38,7 @@ def make_examples(settings: Settings) -> ServoerExamples:
 
 
 def _loss(output: ServoOutput, batch: Batch) -> Tensor:
-    bins_rad = torch.arange(ANGLE_BINS).to(output.e_xy) * (2 * np.pi / ANGLE_BINS)
+    bins_rad = torch.arange(ANGLE_BINS, device=output.e_xy.device) * (2 * np.pi / ANGLE_BINS)
     closeness = (bins_rad - batch["e_r_rad"][:, None]).cos() / _ANGLE_SPREAD_RAD**2
     return (
         100 * functional.l1_loss(output.e_xy, batch["e_xy"])

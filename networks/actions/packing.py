@@ -99,4 +99,6 @@ def _band(columns: Tensor, width: int) -> Tensor:
     zeros = torch.zeros(columns.numel(), device=columns.device)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse ")  # torch's notices that CSR is in beta
-        return torch.sparse_csr_tensor(starts, columns.flatten(), zeros, (count, width))
+        return torch.sparse_csr_tensor(
+            starts, columns.flatten(), zeros, (count, width), device=columns.device
+        )

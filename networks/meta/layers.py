@@ -76,9 +76,11 @@ class KernelAttention(nn.Module):
         self.gain = nn.Parameter(torch.full((1,), 0.1))
 
     def forward(self, x: Tensor) -> Tensor:
-        queries, keys = functional.softplus(self.queries_and_keys(x)).chunk(2, -1)
-        totals = queries @ keys.sum(1)[..., None] + 1e-6
-        attended: Tensor = (self.gain * queries / totals) @ (keys.mT @ self.values(x))
+        x = x.to(self.gain.dtype)
+        with torch.autocast(x.device.type, enabled=False):  # sums over all cells overflow float16
+            queries, keys = functional.softplus(self.queries_and_keys(x)).chunk(2, -1)
+            totals = queries @ keys.sum(1)[..., None] + 1e-6
+            attended: Tensor = (self.gain * queries / totals) @ (keys.mT @ self.values(x))
         return x + attended
 
 

@@ -92,8 +92,10 @@ class MetaNetwork(LearnedNetwork):
         # Lightning tests in inference mode, whose tensors some versions give zero gradients.
         with torch.inference_mode(False), torch.set_grad_enabled(tracking):
             weights = {name: value.clone() for name, value in self.initial_weights().items()}
-            examples = (seen.flatten(0, 1).clone(), shares.flatten(0, 1).clone())
-            slopes = vmap(grad(self.inner_loss), (None, 0, 0))(weights, *examples)
+            examples = (t.flatten(0, 1).to(self.cl_kernel.dtype, copy=True) for t in (seen, shares))
+            # Nothing scales this gradient, as the trainer does the outer one, to fit float16.
+            with torch.autocast(seen.device.type, enabled=False):
+                slopes = vmap(grad(self.inner_loss), (None, 0, 0))(weights, *examples)
         rate, axes = self.settings.inner_rate, shares.shape[:2]
         return {n: (weights[n] - rate * slopes[n]).unflatten(0, axes) for n in weights}
 
@@ -152,7 +154,8 @@ class MetaNetwork(LearnedNetwork):
         if not self.adapts_blocks:
             return seen
         own = {name: value.squeeze(1) for name, value in weights.items()}
-        features: Tensor = vmap(self.features)(own, seen)
+        with torch.autocast(seen.device.type, enabled=False):  # adapted weights can be very large
+            features: Tensor = vmap(self.features)(own, seen.to(self.cl_kernel.dtype))
         return features
 
     def features(self, weights: Weights, seen: Tensor) -> Tensor:

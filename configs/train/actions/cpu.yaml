@@ -16,4 +16,4 @@ module:
     temperature: 0.0
   examples: {max_stretch: 1.5, max_frames: 1000, masks: [none, none, none, all, boundaries, class]}
 loader: {batch_size: 8, shuffle_buffer: 64}
-trainer: {max_steps: 2400, val_check_interval: 600, gradient_clip_val: 1.0, precision: 32-true}
+trainer: {max_steps: 2400, val_check_interval: 600, gradient_clip_val: 1.0, precision: gpu-mixed}

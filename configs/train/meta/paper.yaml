@@ -9,4 +9,4 @@ module:
     {humans: 1, robots: 0, absent_share: 0, things: 1, mixtures: 1, lone_share: 0, augmentation: paper}
   optimiser: {learning_rate: 0.001, weight_decay: 0}
 loader: {batch_size: 16, workers: 4, shuffle_buffer: 256}
-trainer: {max_steps: 30000, val_check_interval: 1000, gradient_clip_val: 1.0, precision: 32-true}
+trainer: {max_steps: 30000, val_check_interval: 1000, gradient_clip_val: 1.0, precision: gpu-mixed}

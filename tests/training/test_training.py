@@ -2,6 +2,7 @@
 
 import csv
 import os
+import resource
 import signal
 import sys
 from dataclasses import dataclass, field
@@ -52,7 +53,7 @@ class Module(LightningModule):
 
     def training_step(self, batch):
         self.before_step(self)
-        loss = (self.network(batch["x"]) - batch["x"].sin()).square().mean()
+        loss = (self.network(batch["x"]) - batch["x"].sin() + torch.rand(())).square().mean()
         self.log("train/loss", loss)
         return loss
 
@@ -128,10 +129,42 @@ def test_a_run_keeps_the_best_and_the_last(run, tmp_path):
     assert str(tmp_path) not in text
 
 
-@pytest.mark.parametrize(
-    ("step", "interval_s", "resumed_from"), [(2, 99, 0), (7, 0, 6), (9, 0, 8), (11, 99, 8)]
-)
-def test_a_crashed_run_resumes_to_the_very_same_result(run, step, interval_s, resumed_from):
+def wandb_ids(out):
+    return {path.stem for path in out.glob("wandb/offline-run-*/*.wandb")}
+
+
+def assert_same_run(cut, whole):
+    for name in ("train/loss", "val/error"):
+        assert curve(cut, name) == curve(whole, name)
+    assert checkpoint(cut)["state_dict"]["network.weight"].equal(
+        checkpoint(whole)["state_dict"]["network.weight"]
+    )
+    assert checkpoint(cut, "best")["global_step"] == checkpoint(whole, "best")["global_step"]
+    recipes = [yaml.safe_load((out / "recipe.yaml").read_text()) for out in (cut, whole)]
+    assert recipes[0]["weights_sha256"] == file_sha256(cut / "line.safetensors")
+    for key in ("weights_sha256", "step", "metrics"):
+        assert recipes[0][key] == recipes[1][key]
+
+
+def test_a_run_killed_between_any_two_files_resumes_to_the_same_result(
+    run, killed_copies, tmp_path
+):
+    short = ("trainer.max_steps=9", "trainer.val_check_interval=7")  # one best, then a worse one
+    with killed_copies(tmp_path / "whole") as copies:
+        whole = run("whole", *short)
+    assert len(copies) > 12
+    for cut in copies:
+        had_begun, resumable = (cut / "run.json").exists(), (cut / "settings.yaml").exists()
+        if (cut / "metrics.csv").exists():
+            with (cut / "metrics.csv").open("a") as file:
+                file.write("1")  # the start of a row
+        run(cut.name, *short, *([f"resume={cut}"] if resumable else []))
+        assert_same_run(cut, whole)
+        assert (wandb_ids(cut) == wandb_ids(whole)) == had_begun
+
+
+@pytest.mark.parametrize(("step", "interval_s", "resumed_from"), [(7, 0, 6), (11, 99, 8)])
+def test_a_crashed_run_resumes_from_its_last_checkpoint(run, step, interval_s, resumed_from):
     whole, seen = run("whole"), []
     with pytest.raises(MemoryError):
         run("cut", f"trainer.checkpoint_every_s={interval_s}", before_step=at_step(step, crash))
@@ -139,19 +172,37 @@ def test_a_crashed_run_resumes_to_the_very_same_result(run, step, interval_s, re
         "cut", f"resume={whole.with_name('cut')}", before_step=lambda m: seen.append(m.global_step)
     )
     assert seen == list(range(resumed_from, 14))
-    for name in ("train/loss", "val/error"):
-        assert curve(cut, name) == curve(whole, name)
-    assert file_sha256(cut / "line.safetensors") == file_sha256(whole / "line.safetensors")
+    assert_same_run(cut, whole)
 
 
-@pytest.mark.parametrize("step", [6, 8])
-def test_sigterm_loses_no_step(run, tmp_path, step):
-    terminate = at_step(step, lambda module: os.kill(os.getpid(), signal.SIGTERM))
-    with pytest.raises(ShowonceError, match="Continue with resume="):
-        run("run", before_step=terminate)
-    assert checkpoint(tmp_path / "run")["global_step"] == step
-    out = run("run", f"resume={tmp_path / 'run'}")
-    assert curve(out, "train/loss") == curve(run("whole"), "train/loss")
+def test_sigterm_in_every_step_loses_at_most_one_that_awaits_validation(run, tmp_path, capsys):
+    whole, cut, saved = run("whole", "trainer.val_check_interval=6"), tmp_path / "cut", []
+    for step in (1, 2, 4, 6, 7, 8, 12, 14):  # epochs end at 4, 8 and 12
+        terminate = at_step(step, lambda module: os.kill(os.getpid(), signal.SIGTERM))
+        resume = [f"resume={cut}"] if saved else []
+        with pytest.raises(SystemExit) as stop:
+            run("cut", "trainer.val_check_interval=6", *resume, before_step=terminate)
+        assert stop.value.code == 143
+        assert f"Continue with resume={cut}" in capsys.readouterr().err
+        saved.append(checkpoint(cut)["global_step"])
+    assert saved == [1, 2, 4, 5, 7, 8, 11, 13]
+    assert_same_run(run("cut", "trainer.val_check_interval=6", f"resume={cut}"), whole)
+    assert len(wandb_ids(cut)) == 1
+
+
+def test_a_full_disk_spares_the_last_checkpoint(run, tmp_path):
+    whole, cut = run("whole", "module.network.width=50000"), tmp_path / "cut"
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    half = (whole / "checkpoints" / "last.ckpt").stat().st_size // 2
+    fill = at_step(6, lambda module: resource.setrlimit(resource.RLIMIT_FSIZE, (half, limits[1])))
+    try:
+        with pytest.raises(ShowonceError, match=r"last\.ckpt: .* Make room\. Continue with resume"):
+            run("cut", "module.network.width=50000", before_step=fill)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert checkpoint(cut)["global_step"] == 4
+    assert not list(cut.rglob("*.partial"))
+    assert_same_run(run("cut", "module.network.width=50000", f"resume={cut}"), whole)
 
 
 @pytest.mark.parametrize("steps", [6, 8])
@@ -186,7 +237,7 @@ def test_a_run_is_never_overwritten(run):
 
 def test_divergence_stops_the_run_and_spares_its_files(run, tmp_path):
     spoil = at_step(10, lambda module: module.network.bias.data.fill_(np.nan))
-    with pytest.raises(ShowonceError, match="diverged by step 12"):
+    with pytest.raises(ShowonceError, match="diverged by step 11"):
         run("run", before_step=spoil)
     assert checkpoint(tmp_path / "run")["global_step"] == 8
 
