@@ -104,3 +104,9 @@ def _rows(
     if not rows:
         raise ShowonceError(f"{path} has no rows under its headings.")
     return rows
+
+
+def as_text(value: object) -> object:
+    """A cell to write: a spreadsheet would run text that begins like a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value

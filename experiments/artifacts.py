@@ -8,34 +8,36 @@ import tempfile
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..configs.loader import read_yaml
 from ..core.errors import ShowonceError
 from ..core.provenance import file_sha256
 from ..core.shards import MANIFEST_NAME, Manifest
+from ..core.weights_files import shipped_weights, weights_file
+from .tracking import is_online
 
 if TYPE_CHECKING:
     import wandb
 
-SCHEME = "wandb://"
+SCHEME, SHIPPED = "wandb://", "shipped"
 _RECIPE = "recipe.yaml"
 _downloaded: dict[Path, "wandb.Artifact"] = {}  # by folder
 
 
 def local_weights(given: str | Path, model: str) -> Path:
-    """The model's file, from a file, a run's folder or `wandb://entity/project/name:alias`."""
-    path = _download(str(given)) if is_artifact(given) else Path(given).expanduser()
-    return path / f"{model}.safetensors" if path.is_dir() else path
-
-
-def is_artifact(given: str | Path) -> bool:
-    return str(given).startswith(SCHEME)
+    """The model's file, from a file, a run's folder, `shipped` or `wandb://…`."""
+    if given == SHIPPED:
+        return shipped_weights(model)
+    is_artifact = str(given).startswith(SCHEME)
+    return weights_file(_download(str(given)) if is_artifact else Path(given).expanduser(), model)
 
 
 def portable_weights(given: str | None) -> str | None:
     """The setting, in a form that means the same in any working folder."""
-    return given if not given or is_artifact(given) else str(Path(given).expanduser().resolve())
+    if not given or given == SHIPPED or given.startswith(SCHEME):
+        return given
+    return str(Path(given).expanduser().resolve())
 
 
 @cache  # an alias such as `latest` must not move in the middle of a run
@@ -46,12 +48,10 @@ def _download(address: str) -> Path:
 
     import wandb
 
-    from .tracking import is_online
-
     if not is_online():
         raise ShowonceError(
-            f"{address} is a W&B artifact, but W&B is offline. Do `wandb login` and unset "
-            f"WANDB_MODE, or fetch it elsewhere with `wandb artifact get {name}` and give its folder."
+            f"{address} is a W&B artifact, but W&B is offline. Do `wandb login` and set "
+            f"WANDB_MODE=online, or give the folder that `wandb artifact get {name}` fetches."
         )
     try:
         artifact = wandb.Api().artifact(name if ":" in name else f"{name}:latest", "model")
@@ -101,11 +101,21 @@ def _weights_artifact(model: str, file: Path) -> "wandb.Artifact":
     import wandb
 
     artifact = wandb.Artifact(_name(model, file), "model")
-    artifact.add_file(str(file), f"{model}.safetensors")
-    recipe = file.with_name(_RECIPE)
-    if recipe.is_file() and read_yaml(recipe).get("weights_sha256") == file_sha256(file):
-        artifact.add_file(str(recipe))
+    # W&B copies what may change before it is synced.
+    policy: Any = "immutable" if file == shipped_weights(model) else "mutable"
+    artifact.add_file(str(file), f"{model}{file.suffix}", policy=policy)
+    if recipe := recipe_of(file, file.parent):
+        artifact.add_file(str(recipe), _RECIPE)
     return artifact
+
+
+def recipe_of(weights: Path, folder: Path) -> Path | None:
+    """The folder's recipe, if it is of these very weights."""
+    digest = file_sha256(weights)
+    for path in filter(Path.is_file, (folder / _RECIPE, folder / f"{weights.stem}.yaml")):
+        if read_yaml(path, resolve=False).get("weights_sha256") == digest:
+            return path
+    return None
 
 
 def _name(kind: str, file: Path) -> str:

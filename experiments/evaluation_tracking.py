@@ -1,11 +1,13 @@
 """Sends an evaluation's table, trials and report to W&B."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import wandb
 
 from ..trials.results import TrialResult, comparison_cells, summarise, table_cells
+from .sweeps.metrics import trial_metrics
 
 _COLUMNS = ["policy", "task", "trial", "success", "outcome", "reason", "error_mm", "error_deg"]
 _COLUMNS += ["aborted", "note", "simulated"]
@@ -33,7 +35,6 @@ def log_evaluation(run: wandb.Run, out: Path, results: Sequence[TrialResult]) ->
         logged["comparisons"] = wandb.Table([*cells[0]], cells[1:])
     for row in summarise(results):
         name = f"{row.policy}/{row.task}"
-        logged[f"{name}/success_rate"] = row.successes / row.trials
         own = [r for r in results if (r.policy, r.task) == (row.policy, row.task) and r.curve]
         if own:
             logged[f"{name}/error_mm"] = wandb.plot.line_series(
@@ -43,8 +44,7 @@ def log_evaluation(run: wandb.Run, out: Path, results: Sequence[TrialResult]) ->
                 title=f"{name}: mm from the demonstrated pose",
                 xname="s",
             )
-    logged["success_rate"] = sum(result.success for result in results) / len(results)
-    run.log(logged)
+    run.log(logged | trial_metrics([asdict(row) for row in summarise(results)]))
     report = wandb.Artifact(f"report-{run.id}", "report")
     files = [out / name for name in ("report.html", "summary.json", "trials.jsonl")]
     for path in (*files, *out.glob("demonstration*/**/*.*"), *out.glob("trials/*")):

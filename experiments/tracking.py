@@ -1,15 +1,16 @@
 """Weights & Biases runs that never prompt, and never hide a crash."""
 
-import json
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..configs.loader import plain
 from ..core.provenance import code_version
+from .termination import Terminated
 
 if TYPE_CHECKING:
     import wandb
@@ -17,11 +18,6 @@ if TYPE_CHECKING:
 PROJECT = "showonce"
 _PATIENCE_S = 3.0
 _open_runs: list["wandb.Run"] = []
-
-
-def plain(value: Any) -> Any:
-    """Nested settings with only JSON's types in them."""
-    return json.loads(json.dumps(value, default=str))
 
 
 def is_online() -> bool:
@@ -75,13 +71,28 @@ def tracked_run(
         return
     run = _start(out, job_type, plain(config) | {"code_version": code_version()}, run_id)
     _open_runs.append(run)
-    exit_code = 1
     try:
         yield run
-        exit_code = 0
+    except BaseException as error:
+        try:
+            if isinstance(error, Terminated):
+                run.mark_preempting()
+            run.finish(exit_code=1)
+        except ConnectionError:  # a scheduler's SIGTERM ends W&B's own process too
+            end_service()
+        raise
+    else:
+        run.finish()
     finally:
         _open_runs.clear()
-        run.finish(exit_code=exit_code)
+
+
+def end_service() -> None:
+    """Ends W&B's own process, or forgets it if it is gone already."""
+    import wandb
+
+    with suppress(ConnectionError):
+        wandb.teardown()
 
 
 def _start(out: Path, job_type: str, config: dict[str, Any], run_id: str | None) -> "wandb.Run":

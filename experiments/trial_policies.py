@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ..configs.loader import check_choice
+from ..configs.loader import check_choice, plain
 from ..core.arrays import Mask
 from ..core.errors import NoObjectError, ShowonceError
 from ..core.provenance import code_version, file_sha256
-from ..networks.weights import load_weights, shipped_weights
+from ..core.weights_files import shipped_weights
+from ..networks.weights import load_weights
 from ..perception.segmenter import Segmenter
 from ..policies.catalogue import POLICIES, Ingredients
 from ..policies.demonstration import Demonstration
 from ..policies.imitation import Imitation
 from ..policies.policy import Policy, Refusal
 from .artifacts import local_weights
-from .tracking import plain
 from .trial_settings import META, VIDEO, TrialSettings
 
 POLICY_MODELS = {name: recipe.models for name, recipe in POLICIES.items()}

@@ -7,24 +7,27 @@ from pathlib import Path
 from ...configs.loader import peek
 
 DEFAULT_PARENT = Path("runs", "sweeps")
+_SETTINGS_FILES = {"train": "settings.yaml", "evaluate": "run.json"}
 
 
 def under_agent(command: str, argv: Sequence[str]) -> Sequence[str]:
     """`wandb agent` sends every run the same `out`, or none, so each takes a folder inside it."""
     sweep_id, run_id = os.environ.get("WANDB_SWEEP_ID"), os.environ.get("WANDB_RUN_ID")
-    if not (sweep_id and run_id):
+    if not (sweep_id and run_id) or peek(argv, "resume"):
         return argv
     parent = Path(peek(argv, "out") or DEFAULT_PARENT / sweep_id).expanduser()
+    if parent.name == run_id:  # a further process of the same run
+        return argv
     return in_folder(command, argv, parent / run_id)
 
 
 def in_folder(command: str, argv: Sequence[str], folder: Path) -> list[str]:
     """The arguments that start the command in a folder which is its alone, or continue it there."""
-    if command == "train":
-        if (folder / "settings.yaml").is_file():
-            return [f"resume={folder}"]
-    elif command == "generate":
-        return [*argv, f"out={folder}"]  # which continues by itself
-    elif (folder / "run.json").is_file():
-        return [*argv, f"out={folder}", "resume=true"]
-    return [*argv, f"out={folder}"]
+    if command == "generate" or not can_continue(command, folder):
+        return [*argv, f"out={folder}"]
+    return [f"resume={folder}"] if command == "train" else [*argv, f"out={folder}", "resume=true"]
+
+
+def can_continue(command: str, folder: Path) -> bool:
+    """Scoring cannot, and neither can a run that was cut before it had recorded its settings."""
+    return command == "generate" or (folder / _SETTINGS_FILES[command]).is_file()

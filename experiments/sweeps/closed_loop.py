@@ -52,9 +52,9 @@ def check_closed_loop(model: str, settings: ClosedLoopSettings) -> None:
         trial_settings(model, settings, Path(f"{model}.safetensors"))
 
 
-def trials_folder(weights: Path) -> Path:
-    """One for each content of the file, since a longer training replaces the weights."""
-    return weights.parent / "closed_loop" / file_sha256(weights)[:12]
+def trials_folder(run: Path, weights_sha256: str) -> Path:
+    """One for each content of the weights, which a longer training replaces."""
+    return run / "closed_loop" / weights_sha256[:12]
 
 
 def run_closed_loop(model: str, settings: ClosedLoopSettings, weights: Path) -> None:
@@ -65,5 +65,5 @@ def run_closed_loop(model: str, settings: ClosedLoopSettings, weights: Path) -> 
     from ..evaluation import evaluate
 
     trials = trial_settings(model, settings, weights)
-    trials.out, trials.resume = trials_folder(weights), True
+    trials.out, trials.resume = trials_folder(weights.parent, file_sha256(weights)), True
     print(format_table(evaluate(trials).results))

@@ -1,0 +1,201 @@
+"""Runs a list of commands, each in its folder, as one group of W&B runs, and reads their metrics.
+
+Giving the same list again keeps the runs that have ended, and continues those that were cut.
+"""
+
+import json
+import math
+import os
+import secrets
+import signal
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any
+
+from ...configs.launching import Launching, Needs
+from ...core.errors import ShowonceError
+from ...core.files import write_atomically
+from ..launching.jobs import run_jobs
+from ..run_folder import require_unused
+from ..termination import TERMINATED_EXIT_CODE, Terminated
+from . import processes
+from .metrics import read_metrics
+
+FORMAT_VERSION = 1
+LOGS = "logs"
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str  # train, evaluate or generate
+    argv: Sequence[str]  # without out=
+    folder: Path
+    group: str  # in W&B
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def log(self) -> Path:
+        """Beside the folder, which a command wants empty."""
+        return self.folder.parent / LOGS / f"{self.folder.name}.log"
+
+    @property
+    def record(self) -> Path:
+        return self.log.with_suffix(".json")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    metrics: dict[str, float]
+    error: str | None = None  # why it failed
+
+
+def run_commands(
+    commands: Sequence[Command], parallel: int, launching: Launching
+) -> Generator[tuple[Command, Outcome]]:
+    """Yields each as it ends. A failure is an outcome, and the other commands go on.
+
+    The folders lie side by side. `parallel` commands run at once here; Slurm has its own limit.
+    """
+    left = []
+    for command in commands:
+        if (outcome := outcome_of(command)) is None:
+            left.append(command)
+        else:
+            yield command, outcome
+    if left and launching.launcher == "slurm":
+        yield from _on_slurm(left, launching)
+    else:
+        yield from _here(left, parallel)
+
+
+def outcome_of(command: Command) -> Outcome | None:
+    """None until it has ended, and again once the user has deleted its folder."""
+    outcome = _read_record(command).get("outcome")
+    return Outcome(**outcome) if outcome else None
+
+
+def forget_failure(command: Command) -> None:
+    """So that a command which failed is continued, as one that was cut would be."""
+    record = _read_record(command)
+    if record.pop("outcome", {}).get("error"):
+        write_state(command.record, record)
+
+
+def _read_record(command: Command) -> dict[str, Any]:
+    if not (command.folder.exists() and command.record.exists()):
+        return {}
+    record = read_state(command.record)
+    if record["command"] != [command.name, *command.argv]:
+        raise ShowonceError(
+            f"{command.folder} holds a run with other settings. Choose another out."
+        )
+    return record
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    try:
+        state: dict[str, Any] = json.loads(path.read_bytes())
+        version = state.pop("format_version")
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ShowonceError(f"{path} is damaged: {error!r}. Choose another out.") from error
+    if version != FORMAT_VERSION:
+        raise ShowonceError(f"{path} has format version {version}. Upgrade showonce to read it.")
+    return state
+
+
+def write_state(path: Path, state: Mapping[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    content = {"format_version": FORMAT_VERSION, **state}
+    write_atomically(path, json.dumps(content, indent=1).encode())
+
+
+class _Attempt:
+    """A command's process, from its start to its outcome."""
+
+    def __init__(self, command: Command) -> None:
+        self.command = command
+        earlier = _read_record(command)
+        if not earlier and command.folder.exists() and command.name != "generate":
+            require_unused(command.folder)  # a retry may clear it, so it must be ours alone
+        self._record = earlier or {
+            "command": [command.name, *command.argv],
+            "wandb_id": secrets.token_hex(4),
+        }
+        write_state(command.record, self._record)
+        self._runs_before = self._wandb_runs()
+        self.process = self._start(processes.run_command, bool(earlier))
+
+    def _start(self, function: Any, last_argument: object) -> BaseProcess:
+        command = self.command
+        names = {"WANDB_RUN_GROUP": command.group, "WANDB_RUN_ID": self._record["wandb_id"]}
+        names["WANDB_NAME"] = f"{command.group}-{command.folder.name}"
+        work = partial(function, command.name, command.argv, command.folder, last_argument)
+        return processes.start(work, command.log, {**command.environment, **names})
+
+    def _wandb_runs(self) -> int:
+        return len(list(self.command.folder.glob("wandb/*run-*")))
+
+    def finish(self) -> Outcome:
+        self.process.join()
+        command, code = self.command, self.process.exitcode or 0
+        if code in (TERMINATED_EXIT_CODE, -signal.SIGTERM, processes.SERVER_LOST):
+            raise Terminated
+        if code == 0:
+            metrics = read_metrics(command.name, command.argv, command.folder)
+            outcome = Outcome({name: v for name, v in metrics.items() if math.isfinite(v)})
+        else:
+            outcome = Outcome({}, _reason(code, command.log))
+            if code < 0 or self._wandb_runs() == self._runs_before:
+                self._start(processes.mark_failed, outcome.error).join()
+        write_state(command.record, self._record | {"outcome": asdict(outcome)})
+        return outcome
+
+
+def _reason(exit_code: int, log: Path) -> str:
+    if exit_code < 0:
+        return f"killed by signal {-exit_code} ({signal.strsignal(-exit_code)})"
+    lines = log.read_text(errors="replace").strip().splitlines()
+    return lines[-1].removeprefix("error: ") if lines else f"exit code {exit_code}"
+
+
+def _here(commands: Sequence[Command], parallel: int) -> Iterator[tuple[Command, Outcome]]:
+    if parallel > 1:  # idle threads that spin would starve the other runs
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    waiting, running = deque(commands), dict[Any, _Attempt]()
+    try:
+        while waiting or running:
+            while waiting and len(running) < parallel:
+                attempt = _Attempt(waiting.popleft())
+                running[attempt.process.sentinel] = attempt
+            attempt = running.pop(wait(running)[0])
+            yield attempt.command, attempt.finish()
+    finally:
+        for attempt in running.values():
+            attempt.process.terminate()
+        for attempt in running.values():
+            attempt.process.join()
+
+
+def _on_slurm(
+    commands: Sequence[Command], launching: Launching
+) -> Iterator[tuple[Command, Outcome]]:
+    by_name = {command.folder.name: command for command in commands}
+    needs, out = needs_of(commands[0].name), commands[0].folder.parent
+    for name, outcome in run_jobs(_run_one, by_name, launching, needs, out):
+        yield by_name[name], Outcome(**outcome)
+
+
+def _run_one(command: Command) -> dict[str, Any]:
+    """A Slurm task's job, which is called again after pre-emption."""
+    [(_, outcome)] = run_commands([command], 1, Launching())
+    return asdict(outcome)
+
+
+def needs_of(command: str) -> Needs:
+    """What to ask Slurm for, unless `slurm.*` says otherwise."""
+    return Needs(memory_gb=8, cores=8, gpus=int(command == "train"))
