@@ -70,7 +70,7 @@ def _bare_steps(module, batches, options) -> Iterator[None]:
         with torch.autocast(device, half, enabled=half is not None):
             loss = module.training_step({name: value.to(device) for name, value in batch.items()})
         optimiser.zero_grad()
-        loss.backward()
+        (loss["loss"] if isinstance(loss, dict) else loss).backward()
         if options.gradient_clip_val:
             torch.nn.utils.clip_grad_norm_(learned, options.gradient_clip_val)
         optimiser.step()
@@ -86,7 +86,7 @@ def _peer(argv: Sequence[str]) -> Iterator[None]:
     batches = []
     loader = replace(data.train_dataloader(), steps_done=lambda: len(batches))
     for batch in islice(chain.from_iterable(repeat(loader)), settings.trainer.max_steps):
-        batches.append(batch)  # noqa: PERF402  # the loader asks how many there are
+        batches.append(batch)  # the loader asks how many there are
     module = model.module(own, None)
     if hasattr(module, "start_from_data"):
         module.start_from_data(data.unaugmented("train"))

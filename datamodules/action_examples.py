@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
-from scipy.ndimage import distance_transform_edt
 
 from ..configs.models.actions import NOISE_LEVELS, ActionSettings, ExampleSettings
 from ..core.actions import segments_of
@@ -51,10 +50,12 @@ def _network_labels(network: ActionSettings, video: LabelledVideo) -> Array:
 
 def boundary_signal(labels: Array, blur_frames: float) -> Array:
     """Per frame, 1 where its label differs from the one before, and a Gaussian fall around that."""
-    steady = np.append(True, labels[1:] == labels[:-1])
-    if steady.all():
+    changes = np.flatnonzero(labels[1:] != labels[:-1]) + 1
+    if not len(changes):
         return np.zeros(len(labels), np.float32)
-    distances = distance_transform_edt(steady) / blur_frames
+    frames = np.arange(len(labels))
+    nearest = changes[np.searchsorted((changes[1:] + changes[:-1]) / 2, frames)]
+    distances = np.abs(frames - nearest) / blur_frames
     return np.asarray(np.exp(-(np.minimum(distances, 8) ** 2) / 2), np.float32)
 
 

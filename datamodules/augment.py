@@ -120,7 +120,7 @@ def _through_camera(
     # The tone curve is a power, so it can be applied to the levels and to the gain apart.
     power = rng.uniform(0.85, 1.3) / _GAMMA
     levels = ((_TO_LINEAR[:, None, None] * balance) ** power).astype(np.float32)
-    toned = cv2.LUT(image, levels) * cv2.cvtColor(cv2.pow(gain, power), cv2.COLOR_GRAY2RGB)
+    toned: Array = cv2.LUT(image, levels) * cv2.cvtColor(cv2.pow(gain, power), cv2.COLOR_GRAY2RGB)
     toned.clip(1e-5**power, 1, out=toned)
     toned = cv2.transform(toned, 255 * saturation_matrix(rng.uniform(0.75, 1.25)))
     blurred = cv2.GaussianBlur(toned, (0, 0), rng.uniform(0.4, 1.1))

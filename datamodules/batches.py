@@ -1,6 +1,7 @@
 """Turns a group of samples into batches: the work that a loader's workers do."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any, TypeAlias
@@ -16,8 +17,9 @@ from .samples import Place, read_sample
 
 Example: TypeAlias = dict[str, Array]
 Batch: TypeAlias = dict[str, torch.Tensor]
-# It may also have `mixed(examples, rng)`, an augmentation across a training batch's examples, and
-# `name_of(sample)`, a better name for a sample than its key in the shard.
+# It may also have `mixed(examples, rng)`, an augmentation across a training batch's examples;
+# `name_of(sample)`, a better name for a sample than its key in the shard; and `threaded = True`, if
+# it is safe to call from several threads and spends its time outside Python's lock.
 MakeExamples: TypeAlias = Callable[[Sample, np.random.Generator, bool], list[Example]]
 
 
@@ -56,6 +58,7 @@ class BatchMaker(Dataset[list[Batch] | ShowonceError]):
     per_sample: int
     batch_size: int
     training: bool
+    threads: int
     keyed: bool = False  # adds `origins`: per example, its data set, its sample's name, its number
 
     def __getitem__(self, group: Group) -> list[Batch] | ShowonceError:
@@ -65,21 +68,29 @@ class BatchMaker(Dataset[list[Batch] | ShowonceError]):
             return error  # if a worker raised it, its message would grow a traceback
 
     def _batches(self, group: Group) -> list[Batch]:
-        made, origins = [], []
-        for place, seed, data_set in zip(group.places, group.seeds, group.data_sets, strict=True):
-            key, sample = place.key, read_sample(place)
-            made.append(self._examples(sample, seed))
-            if self.keyed and hasattr(self.make_examples, "name_of"):
-                key = self.make_examples.name_of(sample)
-            origins += [(data_set, key, number) for number in range(self.per_sample)]
+        samples = [read_sample(place) for place in group.places]
+        if self.threads > 1:
+            with ThreadPoolExecutor(self.threads) as pool:
+                made = list(pool.map(self._examples, samples, group.seeds))
+        else:
+            made = list(map(self._examples, samples, group.seeds))
+        origins = self._origins(group, samples) if self.keyed else []
         # A training batch takes one example from each sample.
         examples = list(chain(*(zip(*made, strict=True) if self.training else made)))
         starts = range(0, group.batches * self.batch_size, self.batch_size)
-        batches = []
+        batches: list[dict[str, Any]] = []
         for start, stop in pairwise([*starts, len(examples)]):
-            batch: dict[str, Any] = _collate(self._mixed(examples[start:stop], group, start))
-            batches.append(batch | {"origins": origins[start:stop]} if self.keyed else batch)
+            batch = _collate(self._mixed(examples[start:stop], group, start))
+            batches.append({**batch, "origins": origins[start:stop]} if self.keyed else batch)
         return batches
+
+    def _origins(self, group: Group, samples: list[Sample]) -> list[tuple[int, str, int]]:
+        name_of = getattr(self.make_examples, "name_of", None)
+        return [
+            (data_set, name_of(sample) if name_of else place.key, number)
+            for data_set, place, sample in zip(group.data_sets, group.places, samples, strict=True)
+            for number in range(self.per_sample)
+        ]
 
     def _mixed(self, examples: list[Example], group: Group, start: int) -> list[Example]:
         if not (self.training and hasattr(self.make_examples, "mixed")):

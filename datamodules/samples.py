@@ -33,12 +33,13 @@ def _contents(folder: Location, shard: Shard, data: bytes) -> list[tuple[str, _F
     """
     try:
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-            members = [(*base_plus_ext(m.name), m) for m in archive if m.isreg()]
+            members = [(base_plus_ext(m.name), m) for m in archive if m.isreg()]
     except tarfile.TarError as error:
         raise ShowonceError(f"{folder / shard.name} is not a plain tar file: {error}.") from error
+    named = [(key, suffix.lower(), member) for (key, suffix), member in members if key]
     samples = [
-        (key, [(suffix.lower(), m.offset_data, m.offset_data + m.size) for _, suffix, m in files])
-        for key, files in groupby((m for m in members if m[0]), key=lambda member: member[0])
+        (key, [(suffix, m.offset_data, m.offset_data + m.size) for _, suffix, m in files])
+        for key, files in groupby(named, key=lambda file: file[0])
     ]
     if len(samples) != shard.samples:
         raise ShowonceError(

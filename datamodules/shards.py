@@ -233,8 +233,10 @@ class ShardDataModule(LightningDataModule):
         return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
 
     def _maker(self, training: bool) -> BatchMaker:
-        size = self._settings.batch_size
-        return BatchMaker(self._make_examples, self._per_sample, size, training)
+        # With no workers the network waits for each batch, so its threads' cores are free.
+        threaded = getattr(self._make_examples, "threaded", False) and not self._settings.workers
+        size, threads = self._settings.batch_size, torch.get_num_threads() if threaded else 1
+        return BatchMaker(self._make_examples, self._per_sample, size, training, threads)
 
     def _training_cut(self, rank: int, ranks: int) -> Cut:
         if (samples := sum(self.sets.epoch_samples())) < ranks:

@@ -55,7 +55,7 @@ class MetricsFile:
 
 
 class Curves(Callback):
-    """Records what the module logs, by the number of steps done.
+    """Records what the module logs, or returns under `train/…`, by the number of steps done.
 
     A Lightning logger would count steps in its own way, which slips by one on some resumes.
     """
@@ -64,13 +64,14 @@ class Curves(Callback):
         self._file, self._run, self._every_n_steps = file, run, every_n_steps
         run.define_metric("*", step_metric=STEP)
 
-    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, _module: Any, outputs: Any, *_: Any) -> None:
         if (
             trainer.global_step % self._every_n_steps == 0
             or trainer.global_step == trainer.max_steps
         ):
             logged, validation = trainer.callback_metrics, validation_metrics(trainer)
             metrics = {name: float(logged[name]) for name in logged if name not in validation}
+            metrics |= {name: float(outputs[name]) for name in outputs or () if "train/" in name}
             rate = trainer.optimizers[0].param_groups[0]["lr"]
             self._record(trainer, {**metrics, "learning_rate": rate})
 

@@ -44,9 +44,10 @@ def test_float16_gives_the_gradient_of_float32_and_no_tensor_assumes_a_device(
     for mixed in (False, True):
         torch.manual_seed(0)
         getattr(module, "_memory", []).clear()
-        # A tensor that is made with no device lands on "meta", and fails as the CPU's would on a GPU.
+        # A tensor made with no device lands on "meta", and fails as the CPU's would on a GPU.
         with torch.autocast("cpu", torch.float16, enabled=mixed), torch.device("meta"):
             loss = module.training_step(batch)
+        loss = loss["loss"] if isinstance(loss, dict) else loss
         learned = [parameter for parameter in module.parameters() if parameter.requires_grad]
         parts = torch.autograd.grad(loss, learned, materialize_grads=True)
         gradients.append(torch.cat([part.flatten() for part in parts]))
