@@ -23,10 +23,11 @@ from showonce.configs.loader import check_choice, load_settings
 from showonce.core.episodes import KEYFRAMES, KIND, decode_task
 from showonce.core.errors import ShowonceError
 from showonce.core.shards import read_manifest
+from showonce.core.weights_files import shipped_weights
 from showonce.datamodules.episode_augment import clean, corrupted
 from showonce.datamodules.meta_examples import TEST_SETS
 from showonce.datamodules.samples import read_samples
-from showonce.networks.weights import load_weights, shipped_weights
+from showonce.networks.weights import load_weights
 from showonce.policies.meta.placer import Goal
 
 

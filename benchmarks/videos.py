@@ -32,8 +32,8 @@ from showonce.core.labelled_videos import KIND
 from showonce.core.provenance import code_version, file_sha256
 from showonce.core.shards import read_manifest
 from showonce.core.video_truth import CLIP_FILE, PLAN_FILE, TRUTH_FILE, VideoTruth, decode_truth
+from showonce.core.weights_files import shipped_weights, weights_file
 from showonce.datamodules.samples import read_samples
-from showonce.networks.weights import shipped_weights, weights_file
 from showonce.policies.video.describing import decode_plan, encode_plan
 from showonce.policies.video.plan import Plan
 from showonce.policies.video.settings import PlanSettings

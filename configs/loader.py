@@ -230,7 +230,8 @@ def _coerce(value: object, annotation: Any) -> object:
             kind = get_args(option)[0]
             items = [value] if kind in (Path, str) and _names_a_file(value) else _items(value)
             return [_coerce(item, kind) for item in items]
-    if float in options and str(value).lower() == "nan":
+    is_number = set(options) <= {int, float, bool, NoneType}
+    if (float in options and str(value).lower() == "nan") or (is_number and "${" in str(value)):
         raise ShowonceError("it is not a number")
     if set(options) <= {str, Path, NoneType} and isinstance(value, bool | float):
         raise ShowonceError("YAML reads it as a number or a switch, so put it in quotes")

@@ -57,9 +57,15 @@ def decode_labelled_video(sample: Sample) -> LabelledVideo:
             "These videos were stored without features. Generate them with features=tracks."
         )
     stored = json.loads(sample[LABELS_FILE])
+    try:
+        features = np.load(io.BytesIO(sample[FEATURES_FILE]), allow_pickle=False)
+    except (ValueError, EOFError) as error:
+        raise ShowonceError(
+            f"The {FEATURES_FILE} of {stored['name']} is no array of numbers. Make it again."
+        ) from error
     return LabelledVideo(
         stored["name"],
-        np.load(io.BytesIO(sample[FEATURES_FILE]), allow_pickle=False).astype(np.float32),
+        features.astype(np.float32),
         np.array(stored["labels"], np.int64),
         tuple(stored["classes"]),
         stored["feature_kind"],

@@ -22,7 +22,6 @@ from ..core.weights_files import (
     require_file,
     run_settings_file,
     safetensors_header,
-    shipped_weights,  # noqa
     weights_file,
 )
 

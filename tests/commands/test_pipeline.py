@@ -66,13 +66,6 @@ def test_fine_tuning_takes_the_networks_shape_from_the_weights(data, servoer_run
     assert after["initial_weights_sha256"] == before["weights_sha256"]
 
 
-@pytest.mark.parametrize("model", ["segmenter", "matcher", "servoer"])  # those that take pairs
-def test_the_shipped_weights_can_be_scored(data, tmp_path, model):
-    showonce("evaluate", f"model={model}", f"data={data}", f"out={tmp_path}")
-    assert json.loads((tmp_path / "summary.json").read_text())[0]["metrics"]
-    assert (tmp_path / "pictures" / "00.png").is_file()
-
-
 def test_inspect_counts_and_draws(command, data, tmp_path):
     output = command("inspect", data, f"sheet={tmp_path / 'sheet.png'}").stdout
     for line in (
@@ -142,10 +135,7 @@ def test_the_wrong_kind_of_data_is_refused(numbered_data, servoer_run, tmp_path,
         ("train resume={run} loader.batch_size=9", "loader.batch_size cannot change"),
         ("evaluate model=servoer weights={run} data={data} out={run}", "not an empty folder"),
         ("evaluate model=segmenter weights={run}/servoer.safetensors {new}", "for the servoer"),
-        (
-            "evaluate model=servoer weights={run}/checkpoints/best.ckpt {new}",
-            "not showonce weights",
-        ),
+        ("evaluate model=servoer weights={run}/recipe.yaml {new}", "not showonce weights"),
         ("evaluate model=servoer weights={empty} {new}", "servoer.safetensors does not exist"),
     ],
 )

@@ -16,7 +16,7 @@ from showonce import evaluate
 from showonce.core.errors import ShowonceError
 from showonce.core.images import read_image, write_image
 from showonce.core.provenance import file_sha256
-from showonce.networks.weights import shipped_weights
+from showonce.core.weights_files import shipped_weights
 from showonce.trials.footage import read_video
 
 
