@@ -1,6 +1,5 @@
 """The `showonce` command. A subcommand is imported only when it is run."""
 
-import atexit
 import gc
 import sys
 from collections.abc import Callable, Sequence
@@ -36,9 +35,7 @@ COMMANDS = {
 
 def run(command: Callable[[Sequence[str]], None]) -> int:
     """Runs a command on the process's arguments, and returns the exit code."""
-    # Searching torch's objects for cycles, while it loads and again on exit, takes two seconds.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(20_000)  # the default spends a second on seeking cycles while torch loads
     try:
         command(sys.argv[1:])
     except (ShowonceError, OSError) as error:
