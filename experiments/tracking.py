@@ -91,7 +91,7 @@ def end_service() -> None:
     """Ends W&B's own process, or forgets it if it is gone already."""
     import wandb
 
-    with suppress(ConnectionError):
+    with suppress(ConnectionError, SystemExit):  # the latter would pass on that process's code
         wandb.teardown()
 
 

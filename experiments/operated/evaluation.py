@@ -24,6 +24,7 @@ from ...trials.operator.running import Lesson, Sitting
 from ...trials.operator.starts import Place, Schedule, draw_starts, load_schedule, save_schedule
 from ...trials.operator.station import open_station
 from ...trials.results import TrialResult, format_table
+from ..artifacts import use_weights
 from ..evaluation_resuming import RUN_FILE, continue_run
 from ..evaluation_tracking import log_evaluation
 from ..run_folder import locked, new_folder, require_unused
@@ -77,6 +78,8 @@ def evaluate_on_rig(settings: OperatedSettings) -> None:
         if log.results:  # only now, so that W&B never runs beside the robot
             config = provenance["settings"] | {"weights_sha256": provenance["weights_sha256"]}
             with tracked_run(out, "evaluate", config) as run:
+                for model, file in weights.items():
+                    use_weights(run, model, file)
                 log_evaluation(run, out, log.results)
 
 

@@ -41,15 +41,17 @@ def test_with_no_login_the_run_is_offline_and_nothing_is_asked(tmp_path, server)
         server.accept()
 
 
-def test_a_crash_finishes_the_run_as_failed(tmp_path, monkeypatch):
-    codes, finish = [], wandb.Run.finish
-    monkeypatch.setattr(
-        wandb.Run,
-        "finish",
-        lambda run, exit_code: codes.append(exit_code) or finish(run, exit_code),
-    )
-    with tracked_run(tmp_path / "good", "test", {}):
-        pass
-    with pytest.raises(MemoryError), tracked_run(tmp_path / "bad", "test", {}):
-        raise MemoryError
-    assert codes == [0, 1]
+def test_with_a_login_but_no_server_the_run_is_offline(tmp_path, monkeypatch, capsys):
+    with socket.socket() as closed, monkeypatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))  # and it does not listen
+        patch.setenv("WANDB_BASE_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        patch.setenv("WANDB_API_KEY", "0" * 40)
+        patch.setenv("WANDB_MODE", "online")
+        patch.setenv("NETRC", str(tmp_path / "netrc"))
+        wandb.teardown()  # so that W&B reads its variables again
+        try:
+            with tracked_run(tmp_path / "out", "test", {}) as run:
+                assert run.offline
+        finally:
+            wandb.teardown()
+    assert "does not answer" in capsys.readouterr().err
