@@ -76,6 +76,9 @@ class Spool:
     def put_failure(self, log: Path, message: str) -> None:
         self._write(f"{log.name}.failed", message)
 
+    def forget_failure(self, log: Path) -> None:
+        (self._results / f"{log.name}.failed").unlink(missing_ok=True)
+
     def failures(self) -> dict[Path, str]:
         """Messages by log, the earliest first: one rank's error brings down the others."""
         paths = sorted(self._results.glob("*.failed"), key=lambda path: path.stat().st_mtime_ns)

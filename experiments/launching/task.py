@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ...core.errors import ShowonceError
@@ -33,7 +34,9 @@ class Task:
         place = JobEnvironment()
         signal.signal(signal.SIGTERM, self._stop)  # submitit ignores it, so nothing would save
         if place.global_rank == 0:
-            signal.signal(signal.Signals[f"SIG{WARNING_SIGNAL}"], self._requeue)
+            warning = signal.Signals[f"SIG{WARNING_SIGNAL}"]
+            signal.signal(warning, partial(self._requeue, os.getpid()))
+        self.spool.forget_failure(place.paths.stdout)  # from before a requeue
         _export_place(place.num_tasks, place.node)
         try:
             self._work(reports=place.global_rank == 0)
@@ -66,10 +69,12 @@ class Task:
             self._stopping = True
             os.killpg(0, signal.SIGTERM)
 
-    def _requeue(self, *_: object) -> None:
+    def _requeue(self, task_pid: int, *_: object) -> None:
         """Slurm then sends SIGTERM and starts the task again, as it does after pre-emption."""
         from submitit import JobEnvironment
 
+        if os.getpid() != task_pid:  # a forked loader worker has this handler too
+            return
         job_id = JobEnvironment().job_id
         if self.spool.count_timeout(job_id) > self.max_requeues:
             print(f"Not requeued again: slurm.max_requeues={self.max_requeues}.", flush=True)

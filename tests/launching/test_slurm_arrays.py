@@ -10,6 +10,15 @@ from showonce.core.errors import ShowonceError
 from showonce.experiments.launching.jobs import check_launcher, run_jobs
 
 WAIT = "echo >> starts; until [ -e go ]; do sleep 0.1; done"
+WAIT_IN_A_FORK = """
+import os, signal, time
+if not os.fork():  # as a loader's worker does
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    os.system("echo >> starts")
+    time.sleep(3600)
+os.wait()
+raise OSError("cut short")
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -62,12 +71,10 @@ def test_tasks_outlive_their_command_and_the_next_collects_them(slurm, tmp_path,
 
 
 def test_a_task_continues_after_preemption_and_its_time_limit_until_cancelled(slurm, tmp_path):
-    jobs = {"first": ["sh", "-c", "echo >> firsts"], "second": ["sh", "-c", WAIT]}
+    jobs = {"first": "import os; os.system('echo >> firsts')", "second": WAIT_IN_A_FORK}
     with ThreadPoolExecutor(1) as pool:
         try:
-            ended = pool.submit(
-                list, submit(jobs, tmp_path, subprocess.check_call, 2, max_requeues=1)
-            )
+            ended = pool.submit(list, submit(jobs, tmp_path, exec, 2, max_requeues=1))
             slurm.until(lambda: starts(tmp_path) == 1)
             (job,) = slurm.jobs()
             slurm.ask("sbatch", "--partition=urgent", "--nodes=2", "--exclusive", "--wrap=true")
@@ -81,6 +88,9 @@ def test_a_task_continues_after_preemption_and_its_time_limit_until_cancelled(sl
             slurm.ask("scancel", *slurm.jobs())
     with pytest.raises(ShowonceError, match=r"(?s)1 of 2.*CANCELLED"):
         ended.result()
+    assert (
+        log.read_text().count("Near the time limit") == log.read_text().count("Not requeued") == 1
+    )
     assert (tmp_path / "firsts").read_text() == "\n"
 
 
