@@ -20,6 +20,8 @@ from typing import Any, TypeVar, cast
 import torch
 from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
 from torch import distributed
+from torch._C._distributed_c10d import PrefixStore, Store, TCPStore
+from torch.distributed.rendezvous import rendezvous
 
 from ..core.errors import ShowonceError
 from ..core.machine import usable_cores
@@ -139,15 +141,16 @@ def _mismatch(launcher: str, processes: int, nodes: int) -> ShowonceError:
 
 
 def _open_store(
-    meeting: _Meeting, argv: Sequence[str], followers: list["subprocess.Popen[bytes]"]
-) -> Any:
+    meeting: _Meeting, argv: Sequence[str], followers: list[subprocess.Popen[bytes]]
+) -> Store:
     """Where the processes find each other. Those that it starts are added to `followers`."""
-    team, store = meeting.team, None
+    team = meeting.team
+    store: Store | None = None
     by_torchrun = os.environ.get("TORCHELASTIC_USE_AGENT_STORE") == "True"  # which has a store
     if team.leads and meeting.address == _LOOPBACK and not by_torchrun:
         listener = socket.create_server((_LOOPBACK, meeting.port))  # torch's is open to the network
         meeting = replace(meeting, port=listener.getsockname()[1])
-        store = distributed.TCPStore(
+        store = TCPStore(
             _LOOPBACK,
             meeting.port,
             is_master=True,
@@ -157,8 +160,8 @@ def _open_store(
     followers.extend(_start(meeting, n, argv) for n in range(1, meeting.followers + 1))
     if store is None:
         url = f"tcp://{meeting.address}:{meeting.port}"
-        store = next(distributed.rendezvous(url, team.rank, team.size))[0]
-    store = distributed.PrefixStore(os.environ.get("TORCHELASTIC_RESTART_COUNT", "0"), store)
+        store = next(rendezvous(url, team.rank, team.size))[0]
+    store = PrefixStore(os.environ.get("TORCHELASTIC_RESTART_COUNT", "0"), store)
     store.set(f"arrived {team.rank}", "")
     for rank, follower in enumerate(followers, start=team.rank + 1):
         while not store.check([f"arrived {rank}"]):
@@ -168,7 +171,7 @@ def _open_store(
     return store
 
 
-def _start(meeting: _Meeting, local_rank: int, argv: Sequence[str]) -> "subprocess.Popen[bytes]":
+def _start(meeting: _Meeting, local_rank: int, argv: Sequence[str]) -> subprocess.Popen[bytes]:
     variables = {
         "RANK": meeting.team.rank + local_rank,
         "LOCAL_RANK": local_rank,
@@ -180,7 +183,7 @@ def _start(meeting: _Meeting, local_rank: int, argv: Sequence[str]) -> "subproce
         _FOLLOWER_VARIABLE: 1,
     }
     environment = os.environ | {name: str(value) for name, value in variables.items()}
-    command = [sys.executable, "-m", "showonce", "train", *argv]
+    command = [sys.executable, "-m", "showonce", "train", *argv, "launcher=local"]
     return subprocess.Popen(command, env=environment, stdin=subprocess.PIPE)
 
 
@@ -189,7 +192,7 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _connect(meeting: _Meeting, store: Any, device: str) -> Team:
+def _connect(meeting: _Meeting, store: Store, device: str) -> Team:
     team = meeting.team
     if device == "cuda":
         torch.cuda.set_device(team.local_rank)
@@ -199,7 +202,7 @@ def _connect(meeting: _Meeting, store: Any, device: str) -> Team:
 
 
 @contextmanager
-def _ended_together(followers: list["subprocess.Popen[bytes]"], device: str) -> Iterator[None]:
+def _ended_together(followers: list[subprocess.Popen[bytes]], device: str) -> Iterator[None]:
     try:
         yield
         distributed.destroy_process_group()
@@ -209,7 +212,7 @@ def _ended_together(followers: list["subprocess.Popen[bytes]"], device: str) -> 
         if not _PEER_LOST.search(str(error)):
             raise
         raise ShowonceError(
-            "Another process of this run has failed or been killed. Continue with resume=."
+            "Another process of this run has failed or been killed. `resume=` continues the run."
         ) from error
     finally:
         for follower in followers:

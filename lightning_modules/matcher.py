@@ -70,7 +70,7 @@ class Module(BaseModule):
             return []
         cues = self.network.cues(crops.flatten(0, 1)).unflatten(0, (-1, 2))
         counts, identities = batch["filled"].sum(1).tolist(), batch["identities"][batch["filled"]]
-        scenes = map(_Scene, cues.split(counts), identities.split(counts))
+        scenes = map(_Scene, cues.split(counts), torch.split(identities, counts))
         return [scene for scene in scenes if len(scene.cues)]
 
     def _compare(self, scenes: list[_Scene]) -> tuple[Tensor, Tensor, Tensor]:
@@ -124,7 +124,7 @@ class Module(BaseModule):
                 _picture(batch["crops"][batch["filled"]][:count], logits[0, :count])
             )
         counts = batch["filled"].sum(1).tolist()
-        by_reference = enumerate(logits.sigmoid().split(counts))
+        by_reference = enumerate(torch.split(logits.sigmoid(), counts))
         return {
             "objects": [row[:n] for row, n in zip(batch["objects"], counts, strict=True)],
             "probabilities": [rows.split(counts, 1)[number] for number, rows in by_reference],

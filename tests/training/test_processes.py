@@ -107,7 +107,8 @@ def test_bad_input_ends_both_processes(pair, witness, tmp_path):
         ("", "needs a process on each machine"),
         ("SLURM_STEP_NUM_TASKS=6 SLURM_STEP_NUM_NODES=2", r"devices=3 trainer\.num_nodes=2"),
         (
-            "RANK=0 LOCAL_RANK=0 WORLD_SIZE=4 LOCAL_WORLD_SIZE=4 MASTER_ADDR=127.0.0.1 MASTER_PORT=0",
+            "RANK=0 LOCAL_RANK=0 WORLD_SIZE=4 LOCAL_WORLD_SIZE=4 "
+            "MASTER_ADDR=127.0.0.1 MASTER_PORT=0",
             r"devices=4 trainer\.num_nodes=1",
         ),
     ],
