@@ -4,19 +4,26 @@ import shlex
 import sys
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ..core.errors import ShowonceError
 from ..experiments.sweeps.settings import read_sweep_settings
-from ..experiments.sweeps.sweep import TABLE_FILE, Sweep
-from ..experiments.sweeps.table import Row, format_ranking
 from ..experiments.termination import Termination
 from .arguments import name_bare_argument
+
+if TYPE_CHECKING:
+    from ..experiments.sweeps.table import Row
 
 _ADVICE = "Repeat the command to continue the sweep."
 
 
 def main(argv: Sequence[str]) -> None:
-    sweep = Sweep(*read_sweep_settings(name_bare_argument(argv, "file")))
+    settings, for_runs = read_sweep_settings(name_bare_argument(argv, "file"))
+
+    from ..experiments.sweeps.sweep import TABLE_FILE, Sweep  # slow, so after the refusals
+    from ..experiments.sweeps.table import format_ranking
+
+    sweep = Sweep(settings, for_runs)
     print(f"Each run's output is in {sweep.out / 'logs'}", file=sys.stderr)
     termination = Termination()
     try:
@@ -32,7 +39,7 @@ def main(argv: Sequence[str]) -> None:
         raise ShowonceError("Every run failed. Once that is mended, add retry_failed=true.")
 
 
-def _report(metric: str, row: Row) -> None:
+def _report(metric: str, row: "Row") -> None:
     value = row.outcome.metrics.get(metric, float("nan"))
     result = f"failed: {row.outcome.error}" if row.outcome.error else f"{metric} {value:.4g}"
     print(f"Run {row.name}: {result}", file=sys.stderr)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ..configs.loader import plain
 from ..core.provenance import code_version
@@ -66,7 +66,7 @@ def tracked_run(
     """
     out.mkdir(parents=True, exist_ok=True)
     if _open_runs:
-        _open_runs[0].config.update({job_type: plain(config)}, allow_val_change=True)
+        cast(Any, _open_runs[0].config).update({job_type: plain(config)}, allow_val_change=True)
         yield _open_runs[0]
         return
     run = _start(out, job_type, plain(config) | {"code_version": code_version()}, run_id)

@@ -150,5 +150,5 @@ def _overridden(file: SweepFile, for_runs: Mapping[str, str]) -> tuple[SweepFile
     """The sweep with these settings held fixed, and the folder that its file names."""
     parameters = file.parameters | {key: Choice([text]) for key, text in for_runs.items()}
     out = parameters.pop("out", None)
-    folder = out and Path(str(out.examples()[0])).expanduser()
+    folder = None if out is None else Path(str(out.examples()[0])).expanduser()
     return replace(file, parameters=parameters), folder

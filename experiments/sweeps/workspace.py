@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import wandb
-import wandb_workspaces.reports.v2 as panels
+import wandb_workspaces.reports.v2.interface as panels
 import wandb_workspaces.workspaces as views
 from wandb.sdk.lib.service.service_connection import WandbApiFailedError
 
@@ -107,6 +107,7 @@ def _trial_panels() -> list[Any]:
 
 def _panel_keys(panel: Any) -> list[str]:
     """What a panel shows: logged keys, and settings."""
+    keys: list[Any]
     match panel:
         case panels.LinePlot():
             keys = [*panel.y, panel.x]
