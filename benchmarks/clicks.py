@@ -29,7 +29,7 @@ from showonce.perception.instances import iou
 @dataclass
 class Settings:
     photos: Path = MISSING
-    outliner_px: int = 512
+    outliner_px: int = 1024
     clicks: int = 3
 
 

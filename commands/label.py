@@ -23,7 +23,7 @@ class LabelSettings:
     out: Path | None = None  # where the labels go; default: that folder
     port: int = 8321  # on 127.0.0.1; 0 takes a free one
     browser: bool = True  # open the page, if this computer has a display
-    outliner_px: int = 512  # or 1024: finer masks of small objects, and slower
+    outliner_px: int = 1024  # the size at which SAM sees a photo; 512 is quicker and coarser
 
     def __post_init__(self) -> None:
         check_range("port", self.port, 0, 65535)

@@ -1,6 +1,6 @@
 """Masks as other programs save them, and which photo and object each belongs to."""
 
-import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,14 +64,14 @@ def _entry(row: Row, folder: Path) -> MaskEntry:
     needed = ("photo", "object", "mask") if cells["object"] or cells["mask"] else ("photo",)
     if empty := [name for name in needed if not cells[name]]:
         raise ShowonceError(f"there is no {' and no '.join(empty)}. Fill it in or delete the row.")
-    if value and not (value.isdecimal() and len(value) <= 5):
+    if value and not re.fullmatch(r"[0-9]{1,5}([.,]0)?", value):
         raise ShowonceError(f"the value {value!r} is not a pixel's, such as 3.")
     return MaskEntry(
         f"row {row.number}",
         cells["photo"],
         " ".join(cells["object"].split()),
         folder / cells["mask"].replace("\\", "/") if cells["mask"] else None,
-        int(value) if value else None,
+        int(re.split("[.,]", value)[0]) if value else None,
         is_yes(cells.get("reference", "")),
         parse_split(cells.get("split", "")),
     )
@@ -82,7 +82,7 @@ def _from_folder(folder: Path) -> list[MaskEntry]:
     for path in sorted(folder.glob("*/**/*")):
         name, *rest = parts = path.relative_to(folder).parts
         if path.suffix.lower() == ".png" and not any(part.startswith(".") for part in parts):
-            photo = os.fspath(Path(*rest).with_suffix(""))
+            photo = Path(*rest).with_suffix("").as_posix()
             entries.append(MaskEntry("/".join(parts), photo, name, path))
     if not entries:
         raise ShowonceError(f"{folder} holds no OBJECT/PHOTO.png. Give such a folder, or a table.")

@@ -43,7 +43,7 @@ def read_masked_photo(path: Path, entries: Sequence[MaskEntry], side_px: int) ->
         small = resize(mask * np.uint8(255), width_px, height_px) > 127
         _check_object(entry, small, masks)
         masks[name_key(entry.name)] = small
-    instances = np.zeros((height_px, width_px), np.uint8)
+    instances: Array = np.zeros((height_px, width_px), np.uint8)
     keys = sorted(masks, key=lambda key: (-masks[key].sum(), key))  # the smaller lies on top
     for number, key in enumerate(keys, start=1):
         instances[masks[key]] = number

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from showonce.commands.main import dispatch
 from showonce.core.episodes import decode_task
@@ -20,6 +21,12 @@ from showonce.labelling import sheet
 from showonce.perception.features.extractors import feature_extractor
 
 SHEET = "showonce-ranges.csv"
+FORMAT_1 = {
+    "masks": "photo,object,mask,reference,split,clicks,choice\n"
+    "1.png,mug,../m.png,yes,,in 50 60; out 9 8,0",
+    "ranges": "video,start,end,label,split\na.mp4,0.1000,0.5000,pour,",
+    "targets": "task,demonstrator,files,x,y,radius,split\nred,robot,1.png; 2.png; 3.png,50,60,20,",
+}
 
 
 @pytest.fixture
@@ -88,6 +95,20 @@ def test_undo_redo_and_rename_are_saved_and_reopened(server, serve):
     for action in ("redo", "redo", "redo"):
         server.edit(f"ranges/{action}", "a.mp4")
     assert ranges(serve()) == [[0, 0.5, "pour"], [0.5, pytest.approx(1, abs=1e-3), "mix"]]
+
+
+def test_files_of_the_first_format_open(recordings, server, serve):
+    (mask,) = recordings.photo("1.png", [(50, 60, 20, (9, 9, 9))])
+    Image.fromarray(mask).save(recordings.folder.parent / "m.png")
+    for job, text in FORMAT_1.items():
+        content = f"# showonce labels format 1\n{text}\n"
+        (recordings.folder / f"showonce-{job}.csv").write_text(content, "utf-8-sig", newline="\r\n")
+    server = serve()
+    assert ranges(server) == [[0.1, 0.5, "pour"]]
+    (mug,) = json.loads(server.ask("/api/masks", "1.png")[1])["detail"]["objects"]
+    assert (mug["clicks"], mug["isReference"]) == ([[50, 60, True], [9, 8, False]], True)
+    (target,) = json.loads(server.ask("/api/targets", "1.png")[1])["detail"]["targets"]
+    assert target == {"name": "red", "isRobot": True, "x": 50, "y": 60, "radius": 20}
 
 
 def test_an_edit_that_cannot_be_written_is_refused_and_loses_nothing(server, monkeypatch):
