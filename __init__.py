@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .policies.servo.servo import Servo
     from .policies.video.watching import plan_video
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["Placer", "Segmenter", "Servo", "plan_video"]
 
 # Imported on first use, so that commands which need no torch start at once.
