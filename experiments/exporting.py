@@ -15,9 +15,8 @@ from ..core.weights_files import (
     weights_file,
 )
 from ..networks.weights import checkpoint_weights, save_weights
-from .artifacts import SCHEME, SHIPPED, local_weights
+from .artifacts import SCHEME, SHIPPED, local_weights, recipe_of
 from .models import MODELS, Model, find_model
-from .score_settings import recipe_of
 
 FORMAT_VERSION = 1
 CONFIG_NAME = "config.json"

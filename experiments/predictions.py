@@ -29,7 +29,7 @@ class PredictionWriter(Callback):
     def __init__(self, folder: Path, data_sets: Sequence[str], per_sample: int) -> None:
         self._folder, self._data_sets, self._per_sample = folder, data_sets, per_sample
 
-    def on_validation_batch_end(  # type: ignore[override]
+    def on_validation_batch_end(
         self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, *_: Any
     ) -> None:
         if not isinstance(outputs, Mapping):

@@ -8,11 +8,10 @@ from typing import Any
 from omegaconf import MISSING
 
 from ..configs.loader import check_choice, load_settings, peek, read_yaml, wants_help
-from ..core.provenance import file_sha256
 from ..core.weights_files import is_checkpoint, run_settings_file
 from ..datamodules.data_sets import parse_data
 from ..datamodules.settings import LoaderSettings
-from .artifacts import SHIPPED, local_weights
+from .artifacts import SHIPPED, local_weights, recipe_of
 from .hardware_settings import HardwareSettings
 from .models import Model, chosen_model
 
@@ -44,13 +43,6 @@ def read_score_settings(argv: Sequence[str]) -> tuple[Model, ScoreSettings]:
     # A run is scored on examples made as its own were, so the result matches its validation.
     trained = _trained_with(local_weights(weights, model.name), shape["module"]["network"])
     return model, load_settings(model.schema(ScoreSettings), argv, [{"module": trained}, shape])
-
-
-def recipe_of(weights: Path, folder: Path) -> Path | None:
-    """The folder's recipe, if it is of these very weights."""
-    paths = filter(Path.is_file, (folder / "recipe.yaml", folder / f"{weights.stem}.yaml"))
-    digest = file_sha256(weights)
-    return next((path for path in paths if _read(path).get("weights_sha256") == digest), None)
 
 
 def _trained_with(weights: Path, network: dict[str, Any]) -> Any:

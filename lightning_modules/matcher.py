@@ -127,5 +127,5 @@ class Module(BaseModule):
         by_reference = enumerate(torch.split(logits.sigmoid(), counts))
         return {
             "objects": [row[:n] for row, n in zip(batch["objects"], counts, strict=True)],
-            "probabilities": [rows.split(counts, 1)[number] for number, rows in by_reference],
+            "probabilities": [torch.split(rows, counts, 1)[n] for n, rows in by_reference],
         }
