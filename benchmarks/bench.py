@@ -15,6 +15,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from subprocess import CalledProcessError
 
 import bench_commands
 import bench_functions
@@ -23,6 +24,7 @@ from bench_timing import Case, Timing
 
 from showonce.commands.main import run
 from showonce.configs.loader import load_settings
+from showonce.core.errors import ShowonceError
 from showonce.core.files import write_atomically
 
 CASES = [*bench_commands.CASES, *bench_functions.CASES]
@@ -74,14 +76,21 @@ def main(argv: Sequence[str]) -> None:
         kept = {"seed": settings.seed}
     inputs = Inputs(settings.out.resolve() / str(kept["seed"]), kept["seed"])
     inputs.folder.mkdir(parents=True, exist_ok=True)
-    rows = kept.setdefault("rows", {})
+    rows, failed = kept.setdefault("rows", {}), []
     for case in CASES:
         asked = any(word in case.name for word in settings.only)
         if asked or not (settings.only or case.name in rows):
-            timings = [case.time(inputs, size) for size in case.sizes]
+            try:
+                timings = [case.time(inputs, size) for size in case.sizes]
+            except (ShowonceError, CalledProcessError) as error:
+                print(f"{case.name}: {error}", file=sys.stderr)
+                failed.append(case.name)
+                continue
             rows[case.name] = [asdict(timing) for timing in timings]
             write_atomically(file, json.dumps(kept, indent=1).encode())
             print(row(case, timings), flush=True)
+    if failed:
+        raise ShowonceError(f"These failed, as said above: {', '.join(failed)}.")
     if all(case.name in rows for case in CASES):
         text = table(inputs.seed, {name: [Timing(**t) for t in row] for name, row in rows.items()})
         PAGE.write_text(_TABLE.sub(lambda _: text, PAGE.read_text()))

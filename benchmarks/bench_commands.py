@@ -12,6 +12,7 @@ from bench_inputs import BOARD, CLIP_S, Inputs, showonce
 from bench_timing import Case, Timing, command_time, running
 
 from showonce.configs.loader import CONFIGS
+from showonce.experiments.models import MODELS
 
 SAMPLES = (10, 100)
 VIDEOS = (8, 80)
@@ -53,7 +54,12 @@ def _epoch(kind: str, inputs: Inputs, samples: int) -> list[str]:
 
 def _sweep(inputs: Inputs, runs: int) -> list[object]:
     data = inputs.data("pairs", SAMPLES[0])
-    return [CONFIGS / "sweeps/servoer.yaml", f"runs={runs}", f"data={data}", "trainer.max_steps=5"]
+    return [
+        CONFIGS / "sweeps/servoer.yaml",
+        f"run_cap={runs}",
+        f"data={data}",
+        "trainer.max_steps=5",
+    ]
 
 
 def _trials(inputs: Inputs, trials: int) -> list[str]:
@@ -70,6 +76,10 @@ def _place(inputs: Inputs, width_px: int) -> list[str]:
     return [f"demo={folder}/demo", f"image={folder}/image.jpg"]
 
 
+def _of_model(_: Inputs, model: str) -> list[str]:
+    return [f"model={model}"]
+
+
 def _clip(inputs: Inputs, length_s: int) -> list[Path]:
     return [inputs.clip(length_s // CLIP_S)]
 
@@ -81,7 +91,9 @@ def _score(inputs: Inputs, videos: int) -> list[str]:
 
 def _label(inputs: Inputs, width_px: int) -> Timing:
     photos = shutil.copytree(inputs.wrist_photos(width_px), _fresh(inputs) / "photos")
-    with running(showonce("label", photos, "open=false"), photos.parent / "log", "http://") as took:
+    with running(
+        showonce("label", photos, "browser=false", "port=0"), photos.parent / "log", "http://"
+    ) as took:
         return took
 
 
@@ -143,9 +155,9 @@ CASES = [
         out="rig.yaml",
     ),
     Case("label, until it serves", "{} px", PHOTO_WIDTHS_PX, _label),
-    _command("export", "{}", ("servoer", "segmenter"), lambda _, model: [f"model={model}"]),
-    _command("download", "cached{}", ("", ", again"), lambda *_: ["skip=s3d"], out=None),
-    _command("workspace", "{}", ("meta", "all"), lambda *_: []),
+    _command("export format=onnx", "{}", ("servoer", "segmenter"), _of_model),
+    _command("download", "cached, skip={}", ("s3d,xclip", "s3d"), lambda _, n: [f"skip={n}"], None),
+    _command("workspace save=false", "{}", ("meta", ",".join(MODELS)), _of_model, out=None),
     Case("rehearse, until it serves", "{} px", (160, 640), _rehearse),
     Case("doctor", "{} px", (160, 640), partial(_on_stand_in, "doctor")),
     Case("conform", "{} px", (160, 640), partial(_on_stand_in, "conform")),
