@@ -4,6 +4,7 @@ As it comes, DDP hangs when processes have unequal numbers of validation batches
 keeps its own metrics.
 """
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
@@ -92,6 +93,8 @@ class TeamStrategy(DDPStrategy):
     def __init__(self, team: Team) -> None:
         # Settings switch losses and heads off, which leaves their parameters with no gradient.
         super().__init__(cluster_environment=_Started(team), find_unused_parameters=True)
+        # It is about 1x1 kernels, whose two memory layouts are the same.
+        warnings.filterwarnings("ignore", "Grad strides do not match bucket view strides")
         self._team = team
         self.validation = PooledValidation()
 
