@@ -66,7 +66,7 @@ def _sweep(content: dict[str, Any]) -> SweepFile:
     check_choice("method", content.get("method"), ("grid", "random", "bayes"))
     run_cap = content.get("run_cap")
     if run_cap is not None and not (type(run_cap) is int and run_cap > 0):
-        raise ShowonceError(f"run_cap must be a whole number above 0, not {run_cap}.")
+        raise ShowonceError(f"run_cap must be a whole number above 0, not {run_cap!r}.")
     names = {f"WANDB_{key.upper()}": content.get(key) for key in ("project", "entity")}
     return SweepFile(
         *_command(content.get("program"), content.get("command", ["${program}", "${args}"])),
@@ -103,5 +103,5 @@ def _metric(spec: Any) -> Metric:
     if not isinstance(spec.get("name"), str):
         raise ShowonceError("metric needs a name, such as val/loss or success_rate.")
     if target is not None and not is_number(target):
-        raise ShowonceError(f"metric.target must be a number, not {target}.")
+        raise ShowonceError(f"metric.target must be a number, not {target!r}.")
     return Metric(spec["name"], goal == "maximize", target)
