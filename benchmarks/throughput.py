@@ -16,8 +16,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice, repeat
+from itertools import islice
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
 
 import torch
@@ -29,12 +30,13 @@ from showonce.commands.main import run
 from showonce.configs.loader import check_choice, load_settings
 from showonce.core.shards import read_manifest
 from showonce.datamodules.data_sets import DataSets
+from showonce.datamodules.shards import Batch, ShardDataModule
 from showonce.experiments.hardware import chosen_device, chosen_precision
 from showonce.experiments.models import MODELS, find_model
 from showonce.experiments.train_settings import read_train_settings
 
-TURN_STEPS = {"segmenter": 12, "matcher": 6, "servoer": 24, "actions": 40, "meta": 5}
-WARM_UP_STEPS = {"matcher": 8}  # until it has scenes enough to replay
+# Whole rounds of the loader. The first turn also gives the matcher scenes enough to replay.
+TURN_STEPS = {"segmenter": 12, "matcher": 6, "servoer": 24, "actions": 40, "meta": 4}
 _HALF = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}
 
 
@@ -45,7 +47,7 @@ class Settings:
     pairs: Path = Path("data/pairs")
     videos: Path = Path("data/videos")
     episodes: Path = Path("data/episodes")
-    turns: int = 4  # of each of the two
+    turns: int = 2  # of each of the two
     train: list[str] = field(default_factory=list)  # for train.py, as in train=loader.workers=1
 
 
@@ -77,20 +79,20 @@ def _bare_steps(module, batches, options) -> Iterator[None]:
         yield
 
 
-def _peer(argv: Sequence[str]) -> Iterator[None]:
-    """Makes the run's batches now. Each `next` then takes one step."""
-    model, settings = read_train_settings(argv)
-    sets = DataSets.open(settings.data)
-    own = model.settings_for_data(settings.module, sets, "train")
-    data = model.data(own, sets, replace(settings.loader, workers=0), settings.seed)
+def _batches(data: ShardDataModule, steps: range) -> list[Batch]:
+    """Those that the run reads at these steps."""
     batches = []
-    loader = replace(data.train_dataloader(), steps_done=lambda: len(batches))
-    for batch in islice(chain.from_iterable(repeat(loader)), settings.trainer.max_steps):
-        batches.append(batch)  # the loader asks how many there are
-    module = model.module(own, None)
-    if hasattr(module, "start_from_data"):
-        module.start_from_data(data.unaugmented("train"))
-    return _bare_steps(module, batches, settings.trainer)
+    loader = replace(data.train_dataloader(), steps_done=lambda: steps.start + len(batches))
+    while len(batches) < len(steps):
+        batches += list(islice(loader, len(steps) - len(batches)))
+    return batches
+
+
+def _filling_steps(data: ShardDataModule, held_examples: int) -> int:
+    """At an epoch's start the loader works ahead to fill its buffer, and at its end it rests."""
+    cut = data.train_dataloader().cut
+    steps = enumerate(cut.steps(held_examples))
+    return next((number for number, step in steps if step.batch == cut.per_sample - 1), 0)
 
 
 @dataclass
@@ -98,6 +100,7 @@ class _Turns:
     """Follows the run's optimiser. After each turn of the run, the peer takes the same steps."""
 
     peer: Iterator[None]
+    first_step: int
     turn_steps: int
     clock: Callable[[], float]
     run_s: list[float] = field(default_factory=list)
@@ -110,8 +113,8 @@ class _Turns:
             torch.cuda.synchronize()
         now_s = self.clock()
         (self.peer_s if self._in_peer else self.run_s).append(now_s - self._since_s)
-        self._since_s = now_s
-        if not self._in_peer and len(self.run_s) % self.turn_steps == 0:
+        self._since_s, steps = now_s, len(self.run_s) - self.first_step
+        if not self._in_peer and steps > 0 and steps % self.turn_steps == 0:
             self._in_peer = True
             for _ in range(self.turn_steps):
                 next(self.peer)
@@ -119,29 +122,34 @@ class _Turns:
 
 
 def throughput(
-    model: str,
-    data: Path,
-    turns: int = 4,
+    name: str,
+    folder: Path,
+    turns: int = 2,
     more: Sequence[str] = (),
     clock: Callable[[], float] = time.perf_counter,
 ) -> Throughput:
     """At the model's default preset, unless `more` arguments say otherwise."""
     with TemporaryDirectory() as out:
-        argv = [f"model={model}", f"data={data}", f"out={out}", *more]
-        chosen, settings = read_train_settings(argv)
+        argv = [f"model={name}", f"data={folder}", f"out={out}", *more]
+        model, settings = read_train_settings(argv)
+        sets, loader = DataSets.open(settings.data), settings.loader
+        own = model.settings_for_data(settings.module, sets, "train")
+        data = model.data(own, sets, replace(loader, workers=0), settings.seed)
+        module = model.module(own, None)
+        if hasattr(module, "start_from_data"):
+            module.start_from_data(data.unaugmented("train"))
         # Workers get ahead during the peer's turn, so what they had in hand is not counted.
-        ahead = 2 * settings.loader.workers * chosen.file.examples_per_sample(settings.module)
-        turn_steps, warm_up = TURN_STEPS[model] + ahead, WARM_UP_STEPS.get(model, 1)
-        first = -(-warm_up // turn_steps) * turn_steps
-        steps = first + turns * turn_steps
-        argv += [f"trainer.{key}={steps}" for key in ("max_steps", "val_check_interval")]
-        argv += ["trainer.limit_val_batches=1"]
-        timed = _Turns(_peer(argv), turn_steps, clock)
+        ahead = 2 * loader.workers * model.file.examples_per_sample(own)
+        turn_steps, first = TURN_STEPS[name] + ahead, _filling_steps(data, loader.shuffle_buffer)
+        steps = range(first, first + (1 + turns) * turn_steps)  # the first turn warms both up
+        peer = _bare_steps(module, _batches(data, steps), settings.trainer)
+        argv += [f"trainer.{key}={steps.stop}" for key in ("max_steps", "val_check_interval")]
+        timed = _Turns(peer, first, turn_steps, clock)
         with register_optimizer_step_post_hook(timed.after_step):
-            train.main(argv)
-    counted = [step for step in range(first, steps) if step % turn_steps >= ahead]
-    run_s, peer_s = (sum(times[step] for step in counted) for times in (timed.run_s, timed.peer_s))
-    return Throughput(run_s / len(counted), peer_s / len(counted))
+            train.main([*argv, "trainer.limit_val_batches=1"])
+    counted = [step for step in range(turn_steps, len(steps)) if step % turn_steps >= ahead]
+    both = (timed.run_s[first:], timed.peer_s)
+    return Throughput(*(fmean(times_s[step] for step in counted) for times_s in both))
 
 
 def _copies(data: Path, count: int, folder: Path) -> Path:

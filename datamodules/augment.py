@@ -40,20 +40,26 @@ def _on_table(view: PairView, painted: Image) -> PairView:
     return replace(view, image=cv2.blendLinear(view.image, painted, on_object, 1 - on_object))
 
 
+def _overlap(shift_px: int, size_px: int) -> slice:
+    """Where a shifted row or column still lies in the picture."""
+    return slice(max(shift_px, 0), max(size_px + shift_px, 0))
+
+
 def with_hard_shadows(view: PairView, rng: Generator) -> PairView:
     """Adds the crisp, dark shadows of sunlight or a spot lamp, which the rendered lamps lack."""
     height_px, width_px = view.instances.shape
     objects: Array = (view.instances > 0) * np.uint8(255)
     shadow = np.zeros_like(objects)
     reach_px, taper = rng.normal(0, rng.uniform(0.03, 0.2) * height_px, 2), rng.random() ** 2
-    for x_px, y_px in np.linspace(0, reach_px, 13)[1:]:
+    for x_px, y_px in np.linspace(0, reach_px, 13)[1:].round().astype(int).tolist():
         if rng.random() < taper:  # what is near the camera looks larger than its shadow
             objects = cv2.erode(objects, np.ones((3, 3), np.uint8))
-        shift = np.array([[1, 0, x_px], [0, 1, y_px]])
-        shadow = cv2.max(shadow, cv2.warpAffine(objects, shift, (width_px, height_px)))
+        cast = shadow[_overlap(y_px, height_px), _overlap(x_px, width_px)]
+        cast |= objects[_overlap(-y_px, height_px), _overlap(-x_px, width_px)]
     depth = cv2.GaussianBlur(shadow, (0, 0), rng.uniform(0.2, 0.9))
     loss = rng.uniform(0.15, 0.7) * rng.uniform(0.9, 1.1, 3)
-    lit = cv2.transform(depth, np.column_stack([-loss, np.full(3, 255)]))
+    levels = (255 - np.arange(256)[:, None, None] * loss).round().astype(np.uint8)
+    lit = cv2.LUT(cv2.cvtColor(depth, cv2.COLOR_GRAY2RGB), levels)
     return _on_table(view, cv2.multiply(view.image, lit, scale=1 / 255))
 
 

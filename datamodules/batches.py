@@ -1,7 +1,6 @@
 """Turns a group of samples into batches: the work that a loader's workers do."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any, TypeAlias
@@ -17,9 +16,8 @@ from .samples import Place, read_sample
 
 Example: TypeAlias = dict[str, Array]
 Batch: TypeAlias = dict[str, torch.Tensor]
-# It may also have `mixed(examples, rng)`, an augmentation across a training batch's examples;
-# `name_of(sample)`, a better name for a sample than its key in the shard; and `threaded = True`, if
-# it is safe to call from several threads and spends its time outside Python's lock.
+# It may also have `mixed(examples, rng)`, an augmentation across a training batch's examples, and
+# `name_of(sample)`, a better name for a sample than its key in the shard.
 MakeExamples: TypeAlias = Callable[[Sample, np.random.Generator, bool], list[Example]]
 
 
@@ -58,7 +56,6 @@ class BatchMaker(Dataset[list[Batch] | ShowonceError]):
     per_sample: int
     batch_size: int
     training: bool
-    threads: int
     keyed: bool = False  # adds `origins`: per example, its data set, its sample's name, its number
 
     def __getitem__(self, group: Group) -> list[Batch] | ShowonceError:
@@ -69,11 +66,7 @@ class BatchMaker(Dataset[list[Batch] | ShowonceError]):
 
     def _batches(self, group: Group) -> list[Batch]:
         samples = [read_sample(place) for place in group.places]
-        if self.threads > 1:
-            with ThreadPoolExecutor(self.threads) as pool:
-                made = list(pool.map(self._examples, samples, group.seeds))
-        else:
-            made = list(map(self._examples, samples, group.seeds))
+        made = list(map(self._examples, samples, group.seeds))
         origins = self._origins(group, samples) if self.keyed else []
         # A training batch takes one example from each sample.
         examples = list(chain(*(zip(*made, strict=True) if self.training else made)))

@@ -30,7 +30,6 @@ def _lies_otherwise(first: PairView, second: PairView, number: int) -> bool:
 @dataclass(frozen=True)
 class MatcherExamples:
     objects: int
-    threaded = True
 
     def __call__(self, sample: Sample, rng: Generator, training: bool) -> list[dict[str, Array]]:
         """`crops` holds (object, reference then candidate); `filled` says which objects exist.

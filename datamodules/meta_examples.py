@@ -50,7 +50,6 @@ def _inside(episode: Episode, shot: Shot) -> Array:
 class MetaExamples:
     settings: ExampleSettings
     size_px: tuple[int, int]
-    threaded = True
 
     def __call__(self, sample: Sample, rng: Generator, training: bool) -> list[Example]:
         task = decode_task(sample)

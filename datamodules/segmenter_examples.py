@@ -70,7 +70,6 @@ class SegmenterExamples:
     count: int
     size_px: tuple[int, int]  # width, height
     zoom: tuple[float, float]  # relative to a window that just fits in the render
-    threaded = True
 
     def __call__(self, sample: Sample, rng: Generator, training: bool) -> list[dict[str, Array]]:
         views = decode_pairs(sample).views

@@ -32,7 +32,6 @@ def _shifted(
 class ServoerExamples:
     network: ServoerSettings
     count: int
-    threaded = True
 
     def __call__(self, sample: Sample, rng: Generator, training: bool) -> list[dict[str, Array]]:
         views = decode_pairs(sample).views

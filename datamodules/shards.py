@@ -1,19 +1,12 @@
 """Batches from webdataset shards: the same ones, in the same order, however many workers read."""
 
-import os
-import signal
-import threading
 from collections.abc import Callable, Iterable, Iterator
-from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import count, islice, tee
 from typing import TypeAlias
 
-import cv2
 import numpy as np
-import torch
 from lightning import LightningDataModule
-from torch.utils.data import DataLoader
 
 from ..core.arrays import Array
 from ..core.errors import ShowonceError
@@ -22,6 +15,7 @@ from .data_sets import DataSets
 from .epochs import Cut, Step, stored_line, training_line
 from .samples import ShardIndex
 from .settings import LoaderSettings
+from .workers import made_by_workers
 
 __all__ = ["Batch", "Example", "MakeExamples", "ShardDataModule"]
 
@@ -64,34 +58,9 @@ def _orders(steps: Iterable[Step], group: Callable[[int], Group]) -> Iterator[_O
         made.add(step.group)
 
 
-def _start_worker(_worker: int) -> None:
-    cv2.setNumThreads(0)
-    # Slurm terminates all of a job's processes, and a dead worker would keep the run from saving.
-    if hasattr(signal, "sigwaitinfo"):  # macOS lacks it
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
-        threading.Thread(target=_exit_when_parent_terminates_us, daemon=True).start()
-
-
-def _exit_when_parent_terminates_us() -> None:
-    while signal.sigwaitinfo({signal.SIGTERM}).si_pid != os.getppid():
-        pass
-    os._exit(0)
-
-
 def _batches(orders: Iterable[_Order], maker: BatchMaker, workers: int) -> Iterator[Batch]:
     ahead, orders = tee(orders)
-    made = iter(
-        DataLoader(
-            maker,
-            sampler=(group for _, group in ahead if group),
-            batch_size=None,
-            collate_fn=copy,  # they are collated already
-            num_workers=workers,
-            worker_init_fn=_start_worker,
-            pin_memory=torch.cuda.is_available(),
-            generator=torch.Generator(),  # or starting it would shift the network's dropout
-        )
-    )
+    made = made_by_workers((group for _, group in ahead if group), maker, workers)
     held: dict[Step, Batch] = {}
     for step, group in orders:
         if group:
@@ -233,10 +202,8 @@ class ShardDataModule(LightningDataModule):
         return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
 
     def _maker(self, training: bool) -> BatchMaker:
-        # With no workers the network waits for each batch, so its threads' cores are free.
-        threaded = getattr(self._make_examples, "threaded", False) and not self._settings.workers
-        size, threads = self._settings.batch_size, torch.get_num_threads() if threaded else 1
-        return BatchMaker(self._make_examples, self._per_sample, size, training, threads)
+        size = self._settings.batch_size
+        return BatchMaker(self._make_examples, self._per_sample, size, training)
 
     def _training_cut(self, rank: int, ranks: int) -> Cut:
         if (samples := sum(self.sets.epoch_samples())) < ranks:

@@ -1,5 +1,4 @@
 import pickle
-import threading
 from dataclasses import replace
 from itertools import chain
 from types import SimpleNamespace
@@ -88,8 +87,11 @@ def test_fewer_samples_than_ranks_are_refused(numbered_data):
         data_module(numbered_data([2])).steps_per_epoch(3)
 
 
+@pytest.mark.parametrize("cores", [1, 1000])
 @pytest.mark.parametrize(("sizes", "workers"), [([7, 2, 9], 1), ([7, 2, 9], 2), ([5], 4)])
-def test_workers_change_no_batch(numbered_data, sizes, workers):
+def test_workers_change_no_batch(numbered_data, monkeypatch, sizes, workers, cores):
+    monkeypatch.setattr("showonce.datamodules.workers.usable_cores", lambda: cores)
+
     def two_epochs(workers):
         module, seen = data_module(folder, workers=workers), []
         loader = module.train_dataloader()
@@ -101,18 +103,6 @@ def test_workers_change_no_batch(numbered_data, sizes, workers):
     folder, state = numbered_data(sizes, val=[6, 3]), torch.get_rng_state()
     assert two_epochs(workers) == two_epochs(0)
     assert torch.equal(torch.get_rng_state(), state)
-
-
-def test_threads_change_no_batch(numbered_data, monkeypatch):
-    def threaded(*arguments):
-        threads.add(threading.current_thread())
-        return make_examples(*arguments)
-
-    folder, threads, threaded.threaded = numbered_data([7, 6]), set(), True
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
-    loaders = [data_module(folder, make=m).train_dataloader() for m in (threaded, make_examples)]
-    assert batches(loaders[0], key="noise") == batches(loaders[1], key="noise")
-    assert threads and threading.current_thread() not in threads
 
 
 def test_no_batch_is_a_lone_example(numbered_data):

@@ -1,0 +1,66 @@
+"""Has worker processes make groups of batches, and hands them on in order."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from copy import copy
+from itertools import islice, tee
+from typing import TypeAlias
+
+import cv2
+import torch
+from torch.utils.data import DataLoader
+
+from ..core.errors import ShowonceError
+from ..core.machine import usable_cores
+from .batches import Batch, BatchMaker, Group
+
+_Made: TypeAlias = Iterator[list[Batch] | ShowonceError]
+
+
+def _start_worker(_worker: int) -> None:
+    cv2.setNumThreads(0)
+    # Slurm terminates all of a job's processes, and a dead worker would keep the run from saving.
+    if hasattr(signal, "sigwaitinfo"):  # macOS lacks it
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+        threading.Thread(target=_exit_when_parent_terminates_us, daemon=True).start()
+
+
+def _exit_when_parent_terminates_us() -> None:
+    while signal.sigwaitinfo({signal.SIGTERM}).si_pid != os.getppid():
+        pass
+    os._exit(0)
+
+
+def _loaded(groups: Iterator[Group], maker: BatchMaker, workers: int, ahead: int) -> _Made:
+    loader = DataLoader(
+        maker,
+        sampler=groups,
+        batch_size=None,
+        collate_fn=copy,  # they are collated already
+        num_workers=workers,
+        prefetch_factor=ahead if workers else None,
+        worker_init_fn=_start_worker,
+        pin_memory=torch.cuda.is_available(),
+        generator=torch.Generator(),  # or starting it would shift the network's dropout
+    )
+    return iter(loader)
+
+
+def _between_steps(groups: Iterator[Group], maker: BatchMaker, workers: int) -> _Made:
+    """This process makes a group whenever the workers do, so they rest while the network runs."""
+    theirs, ours = tee(groups)
+    given = (group for number, group in enumerate(theirs) if number % (workers + 1) < workers)
+    own = islice(ours, workers, None, workers + 1)
+    loaded = _loaded(given, maker, workers, ahead=1)
+    while made := list(islice(loaded, workers)):  # taking these sets the workers going again
+        yield from [*made, *(maker[group] for group in islice(own, 1))]
+
+
+def made_by_workers(groups: Iterator[Group], maker: BatchMaker, workers: int) -> _Made:
+    # A worker that takes a core from one of the network's threads stalls all of them.
+    crowded = torch.get_num_threads() + workers > usable_cores() and not torch.cuda.is_available()
+    if workers and crowded:
+        return _between_steps(groups, maker, workers)
+    return _loaded(groups, maker, workers, ahead=2)
