@@ -160,6 +160,7 @@ def _last_words(log: Path) -> str:
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - _LOG_TAIL_BYTES))
         lines = file.read().decode(errors="replace").splitlines()
+    lines = [line for line in lines if not line.startswith("submitit ")]
     telling = [line for line in lines if "error" in line.lower()] or lines
     return "a task was stopped. From its log:\n  " + "\n  ".join(telling[-3:])
 

@@ -44,6 +44,7 @@ def test_slurm_continues_a_data_set_with_the_same_bytes(slurm, data, tmp_path):
 
 def test_slurm_continues_an_evaluation_with_the_same_results(slurm, tmp_path):
     settings = ["trials=2", "timeout_s=0.3", "video=false", "resume=true", f"out={tmp_path}"]
+    settings += ["sim.wrist_width_px=320", "distractors=false"]
     evaluate.main([*settings, "workers=1"])
     log = tmp_path / "trials.jsonl"
     first, second = log.read_text().splitlines(keepends=True)
