@@ -1,5 +1,6 @@
 """Caches every pretrained model, so that nothing needs the internet afterwards."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,11 +9,13 @@ from ..configs.loader import check_choice, load_settings
 from ..core.errors import ShowonceError
 from ..core.pretrained import PRETRAINED
 
+_S3D = "s3d"  # no default or preset needs it, and a mirror of the hub does not serve it
+
 
 @dataclass
 class DownloadSettings:
     skip: list[str] = field(default_factory=list)  # models to leave out, such as xclip,s3d
-    also: list[str] = field(default_factory=list)  # hub names of your own backbones or detectors
+    also: list[str] = field(default_factory=list)  # your own hub models; s3d makes that a must
 
     def __post_init__(self) -> None:
         for name in self.skip:
@@ -27,19 +30,30 @@ def main(argv: Sequence[str]) -> None:
     settings = load_settings(DownloadSettings, argv)
     from ..networks.hub import hub_folder, s3d_file  # slow, so after the refusals
 
-    sources = {name: each.source for name, each in PRETRAINED.items() if name not in settings.skip}
+    listed = [name for name in PRETRAINED if name not in settings.skip]
     failures = {}
-    for name, source in (sources | {name: name for name in settings.also}).items():
+    for name in dict.fromkeys([*listed, *settings.also]):
+        source = PRETRAINED[name].source if name in PRETRAINED else name
         try:
-            path = s3d_file() if name == "s3d" else hub_folder(source)
+            path = s3d_file() if name == _S3D else hub_folder(source)
         except ShowonceError as error:  # one host may be blocked while the other answers
             failures[name] = f"{name}: {source}: {str(error.__cause__).strip()}".partition("\n")[0]
         else:
             print(f"{name:<10} {_size_mb(path):5.0f} MB  {path}")
-    if failures:
+    _conclude(failures, settings)
+
+
+def _conclude(failures: dict[str, str], settings: DownloadSettings) -> None:
+    if failures.keys() == {_S3D} and _S3D not in settings.also:
+        print(
+            f"Warning: not cached: {failures[_S3D]}\nOnly features=kinetics needs it. For that, "
+            "run this again where its host answers, or give a copy of the file as backbone=FILE.",
+            file=sys.stderr,
+        )
+    elif failures:
         lines = "".join(f"  {line}\n" for line in failures.values())
         advice = "Check their names and the connection, and run this again"
-        if failures.keys() <= sources.keys():
+        if failures.keys().isdisjoint(settings.also):
             advice = f"Try again, or do without them: skip={','.join([*settings.skip, *failures])}"
         raise ShowonceError(f"All are cached but these:\n{lines}{advice}.")
-    print("These models now load with no internet.")
+    print("The models with a size above now load with no internet.")

@@ -69,6 +69,7 @@ def _files_to_read(repository: str) -> tuple[str, ...]:
 
 def s3d_file() -> Path:
     """torchvision publishes S3D outside the hub, so it lies where torchvision would put it."""
+    from filelock import FileLock
     from torch.hub import get_dir
 
     url = pretrained.S3D_URL
@@ -76,15 +77,21 @@ def s3d_file() -> Path:
     if path.is_file():
         return path
     try:
-        with urlopen(url, timeout=_TIMEOUT_S) as response:  # torch's own download has no time-out
-            content = response.read()
-        if not hashlib.sha256(content).hexdigest().startswith(pretrained.S3D_SHA256_START):
-            raise OSError("its checksum is wrong")
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, content)
+        with FileLock(f"{path}.lock"):  # the workers of `generate` all get here at once
+            if not path.is_file():
+                write_atomically(path, _s3d_content(url))
     except Exception as error:  # a cut response raises no OSError
         raise _unavailable(url, error) from error
     return path
+
+
+def _s3d_content(url: str) -> bytes:
+    with urlopen(url, timeout=_TIMEOUT_S) as response:  # torch's own download has no time-out
+        content: bytes = response.read()
+    if not hashlib.sha256(content).hexdigest().startswith(pretrained.S3D_SHA256_START):
+        raise OSError("its checksum is wrong")
+    return content
 
 
 def _unavailable(source: str, error: Exception, option: str = "") -> ShowonceError:

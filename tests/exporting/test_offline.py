@@ -3,6 +3,7 @@ import json
 import re
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -20,7 +21,7 @@ from showonce.core.weights_files import safetensors_header, shipped_weights
 from showonce.experiments.models import MODELS, find_model
 from showonce.networks import outliner
 from showonce.networks.encoder import timm_model
-from showonce.networks.hub import hub_folder
+from showonce.networks.hub import hub_folder, s3d_file
 from showonce.networks.open_vocabulary import load_zero_shot_model
 from showonce.networks.video_encoders import S3dEncoder, XclipEncoder
 
@@ -74,8 +75,8 @@ def requests(monkeypatch, tmp_path):
 
 
 def test_download_fetches_the_needed_files_once(requests, monkeypatch, tmp_path):
-    with pytest.raises(ShowonceError, match=r"(?s)s3d.*checksum is wrong.*skip=s3d"):
-        dispatch(["download", "also=lab/own"])
+    with pytest.raises(ShowonceError, match=r"but these:\n  s3d: .*checksum is wrong\nCheck"):
+        dispatch(["download", "also=lab/own,s3d"])
     fetched = {path for verb, path in requests if verb == "GET" and "/resolve/" in path}
     needed = [(model.source, name) for model in ON_THE_HUB for name in model.files]
     needed += [("lab/own", "config.json"), ("lab/own", "model.safetensors")]
@@ -83,14 +84,32 @@ def test_download_fetches_the_needed_files_once(requests, monkeypatch, tmp_path)
 
     requests.clear()
     monkeypatch.setattr(pretrained, "S3D_SHA256_START", hashlib.sha256(CONTENT).hexdigest()[:8])
-    for _ in range(2):
-        dispatch(["download", "also=lab/own"])
+    with ThreadPoolExecutor(4) as workers:
+        assert len(set(workers.map(lambda _: s3d_file(), range(4)))) == 1
+    dispatch(["download", "also=lab/own,s3d"])
     assert requests == [("GET", "/s3d.pth")]
     assert (tmp_path / "torch/hub/checkpoints/s3d.pth").read_bytes() == CONTENT
 
     (hub_folder(DEFAULT_DETECTOR) / "vocab.json").unlink()  # as after an interrupted download
     dispatch(["download"])
     assert (hub_folder(DEFAULT_DETECTOR) / "vocab.json").read_bytes() == CONTENT
+
+
+def test_download_does_without_s3ds_host_but_not_without_the_hub(
+    requests, monkeypatch, tmp_path, capsys
+):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        port = unanswered.getsockname()[1]
+        monkeypatch.setattr(pretrained, "S3D_URL", f"http://127.0.0.1:{port}/s3d.pth")
+        dispatch(["download"])
+        printed = capsys.readouterr()
+        cached = re.findall(r"^(\w+) +\d+ MB", printed.out, re.MULTILINE)
+        assert cached == [name for name in PRETRAINED if name != "s3d"]
+        assert re.search(r"not cached: s3d: .*refused.*\nOnly features=kinetics", printed.err)
+        use_hub(monkeypatch, port, tmp_path / "empty")
+        with pytest.raises(ShowonceError, match=f"skip={','.join(PRETRAINED)}"):
+            dispatch(["download"])
 
 
 def test_the_listed_files_are_enough_and_no_connection_is_tried(monkeypatch, tmp_path):
