@@ -67,10 +67,14 @@ class Masks(Job):
         return lines
 
     def drop_unused_masks(self) -> None:
-        """Those that only an undo could have brought back."""
+        """Those that only an undo could have brought back. A copy of the sheet keeps its own."""
         self.sheet.refresh()
-        for name in self._written - {cell_path(row["mask"]) for row in self.sheet.rows}:
-            (self._out / name).unlink(missing_ok=True)
+        if self.sheet.was_changed_outside:  # it may have been moved, and still name them
+            return
+        tables = b"".join(path.read_bytes() for path in self._out.glob("*.csv"))
+        for name in self._written:
+            if Path(name).name.encode() not in tables:
+                (self._out / name).unlink(missing_ok=True)
 
     def _row(self, item: str, request: Json) -> Cells:
         name = self.spelling(request.get("name"))

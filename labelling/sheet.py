@@ -34,6 +34,7 @@ class Sheet:
         self._past: deque[list[Cells]] = deque(maxlen=_UNDO_STEPS)
         self._is_ours = True
         self.refresh()
+        self.was_changed_outside = False  # since it was opened
 
     @property
     def can_undo(self) -> bool:
@@ -48,6 +49,7 @@ class Sheet:
         if content != self._content:
             self.rows = self._read(content) if content else []
             self._content, self._is_ours = content, content in (b"", self._encode(self.rows))
+            self.was_changed_outside = True
             self._past.clear()
             self._undone.clear()
 

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from showonce.core.shards import read_manifest
 from showonce.datagen.importers.own_videos import read_own_videos
 from showonce.datamodules.samples import read_samples
 from showonce.labelling import sheet
+from showonce.labelling.outlining import Outlining
 from showonce.perception.features.extractors import feature_extractor
 
 SHEET = "showonce-ranges.csv"
@@ -139,6 +141,25 @@ def test_a_file_edited_in_a_spreadsheet_is_taken_up_and_kept(recordings, server,
     path.write_text(path.read_text().replace("format 1", "format 2"))
     with pytest.raises(ShowonceError, match="format version 2"):
         serve()
+
+
+@pytest.mark.parametrize(
+    ("action", "to", "kept"), [(shutil.copy, "first.csv", 2), (shutil.move, "../moved.csv", 3)]
+)
+def test_a_table_that_is_copied_or_moved_keeps_its_masks(
+    recordings, serve, monkeypatch, action, to, kept
+):
+    discs = [(80 * n, 90, 30, (9, 9, 9)) for n in (1, 2, 3)]
+    masks, folder = iter(recordings.photo("1.png", discs)), recordings.folder
+    monkeypatch.setattr(Outlining, "mask", lambda *_: next(masks))
+    server, click = serve(), {"name": "mug", "x": 80, "y": 90, "inside": True}
+    server.edit("masks/click", "1.png", **click)
+    action(folder / "showonce-masks.csv", folder / to)
+    for _ in range(2):
+        server.edit("masks/click", "1.png", **click)
+    server.stop()
+    assert (folder / (folder / to).read_text().splitlines()[2].split(",")[2]).is_file()
+    assert len(list(folder.glob("showonce-masks/*"))) == kept
 
 
 @pytest.mark.parametrize(
