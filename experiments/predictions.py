@@ -28,13 +28,19 @@ class PredictionWriter(Callback):
 
     def __init__(self, folder: Path, data_sets: Sequence[str], per_sample: int) -> None:
         self._folder, self._data_sets, self._per_sample = folder, data_sets, per_sample
+        self._origins: list[tuple[int, str, int]] = []
+
+    def on_validation_batch_start(
+        self, trainer: Trainer, pl_module: LightningModule, batch: Any, *_: Any
+    ) -> None:
+        self._origins = batch.pop("origins")  # the model gets only what it got in training
 
     def on_validation_batch_end(
-        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, *_: Any
+        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any
     ) -> None:
         if not isinstance(outputs, Mapping):
             return
-        origins = batch["origins"]
+        origins = self._origins
         columns = {name: _rows(name, values, len(origins)) for name, values in outputs.items()}
         self._folder.mkdir(exist_ok=True)
         with (self._folder / TABLE_NAME).open("a", encoding="utf-8") as table:

@@ -1,5 +1,8 @@
 import json
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +61,19 @@ def test_a_released_run_scores_as_it_did_and_its_table_agrees(tmp_path, weights)
     assert 100 * np.mean(errors) == pytest.approx(metrics["val/e_xy_error_percent"], rel=1e-3)
 
 
+def test_a_url_scores_as_its_folder_does(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    handler = partial(SimpleHTTPRequestHandler, directory=PAIRS)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        from_url = scored(tmp_path / "url", "servoer", url, f"weights={RUN}")
+        server.shutdown()
+    metrics, lines = scored(tmp_path / "folder", "servoer", PAIRS, f"weights={RUN}")
+    assert from_url == (metrics, [line | {"data": url} for line in lines])
+
+
 def test_the_goals_give_the_meta_learners_score(tmp_path):
     metrics, lines = scored(tmp_path, "meta", FILES / "0.3.0/episodes")
     located, found, points = (
@@ -102,6 +118,7 @@ def test_whatever_a_model_returns_is_on_disk_after_each_batch(tmp_path):
     depths = torch.rand(2, 40, 40)
     scores = torch.tensor([0.5, torch.nan], dtype=torch.bfloat16)
     outputs = {"depth": depths, "score": scores, "name": ["cup", "box"], "loss": torch.tensor(2.0)}
+    writer.on_validation_batch_start(None, None, batch)
     writer.on_validation_batch_end(None, None, outputs, batch)
     first, second = lines_in(tmp_path)
     assert (first["score"], second["score"], second["name"], second["loss"]) == (

@@ -9,16 +9,20 @@ import sys
 from pathlib import Path
 
 import pytest
+import wandb
 import yaml
 
 from showonce.commands.main import dispatch
 from showonce.configs.loader import CONFIGS, read_yaml
 from showonce.core.errors import ShowonceError
+from showonce.core.provenance import file_sha256
 from showonce.core.weights_files import shipped_weights
+from showonce.experiments import tracking
 from showonce.experiments.artifacts import local_weights
 from showonce.experiments.train_settings import read_train_settings
 
 LINE = Path(__file__).parent / "files" / "line.py"
+RELEASED = Path(__file__).parents[1] / "formats" / "files" / "0.1.0"
 AGENT = """
 from wandb.cli.cli import cli
 from wandb.wandb_agent import Agent
@@ -131,7 +135,7 @@ def serve_artifact(server, name, file):
     artifact = both | dict.fromkeys(("description", "metadata", "historyStep", "commitHash"))
     artifact |= {"artifactSequence": collection, "artifactType": {"name": "model"}, "tags": []}
     artifact |= {"ttlDurationSeconds": 0, "ttlIsInherited": False, "state": "COMMITTED"}
-    artifact |= {"size": len(content), "digest": "d1", "fileCount": 1, "updatedAt": None}
+    artifact |= {"size": len(content), "digest": name, "fileCount": 1, "updatedAt": None}
     member = both | {"artifactCollection": collection, "artifact": artifact}
     files = {"pageInfo": {"endCursor": None, "hasNextPage": False}}
     files["edges"] = [{"node": {"name": file.name, "directUrl": f"{server.url}/file"}}]
@@ -156,3 +160,20 @@ def test_weights_are_fetched_from_an_artifact(mock_wandb):
     assert local_weights(address, "servoer").read_bytes() == shipped_weights("servoer").read_bytes()
     with pytest.raises(ShowonceError, match=r"Cannot fetch wandb://lab/arm/other:v1: .*not found"):
         local_weights("wandb://lab/arm/other:v1", "servoer")
+
+
+def test_an_artifact_is_scored_and_exported(mock_wandb, monkeypatch, tmp_path):
+    file, used = RELEASED / "run" / "servoer.safetensors", []
+    serve_artifact(mock_wandb, "small", file)
+    mock_wandb.go_online()
+    # The artifact comes from the mock, but the run stays offline, where it cannot name one.
+    monkeypatch.setattr(tracking, "is_online", lambda: False)
+    monkeypatch.setattr(wandb.Run, "use_artifact", lambda _, artifact: used.append(artifact.name))
+    common = ["model=servoer", "weights=wandb://lab/arm/small:v1"]
+    dispatch(["evaluate", *common, f"data={RELEASED / 'pairs'}", f"out={tmp_path / 'scores'}"])
+    [summary] = json.loads((tmp_path / "scores" / "summary.json").read_text())
+    recipe = read_yaml(file.with_name("recipe.yaml"))
+    assert summary["metrics"] == pytest.approx(recipe["metrics"], abs=1e-3)
+    assert (summary["weights_sha256"], used) == (file_sha256(file), ["small:v1"])
+    dispatch(["export", *common, f"out={tmp_path / 'export'}"])
+    assert (tmp_path / "export" / file.name).read_bytes() == file.read_bytes()

@@ -58,7 +58,6 @@ def fail():
 MISHAPS = {
     "fail": fail,
     "terminate": lambda: os.kill(os.getpid(), signal.SIGTERM),
-    "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
 }
 
 
@@ -89,7 +88,7 @@ class Module(BaseModule):
 
     def validation_step(self, batch):
         self.misbehave("val", self.global_step)
-        self.log("val/error", self.network(batch["x"]).abs().mean() + self.network.latest)
+        self.log("val/error", self.network(**batch).abs().mean() + self.network.latest)
         self.log("val/count", float(len(batch["x"])), reduce_fx="sum")
         if len(late := batch["x"][batch["x"] >= 1002]):  # which the first batch lacks
             self.log("val/late", late.mean(), batch_size=len(late))
