@@ -1,5 +1,6 @@
 """The recipe beside a weights file: how it was made, in a form that is fit to publish."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -14,6 +15,9 @@ from .train_settings import TrainSettings
 
 FORMAT_VERSION = 1
 RECIPE_NAME = "recipe.yaml"
+_SITE = "slurm"  # its settings name an account, and perhaps a person
+# Alone, or in a list or a dict, as a user types one or as a sweep writes one.
+_TYPED_PATH = re.compile(r"""((?:^|,|': )[\s\[('"]*)((?:/|~|\.\./)[^,]*)""")
 
 
 def _without_paths(value: Any) -> Any:
@@ -28,8 +32,11 @@ def _without_paths(value: Any) -> Any:
 
 
 def published_command(argv: Sequence[str]) -> str:
-    pairs = (argument.partition("=") for argument in argv)
-    cut = (f"{key}={','.join(_without_paths(value.split(',')))}" for key, _, value in pairs)
+    pairs = (word.partition("=") for word in argv if not word.lstrip("-").startswith(_SITE))
+    cut = (
+        f"{key}={_TYPED_PATH.sub(lambda found: found[1] + Path(found[2]).name, value)}"
+        for key, _, value in pairs
+    )
     return shlex.join(["showonce", "train", *cut])
 
 
@@ -49,6 +56,7 @@ def start_recipe(
     initial = read_recipe(settings.out).get("initial_weights_sha256")
     if settings.weights and not initial:
         initial = file_sha256(local_weights(settings.weights, model_name))
+    published = {key: value for key, value in asdict(settings).items() if key != _SITE}
     scenes = {s: sets.samples(s) for s in ("train", "val")}
     return {
         "format_version": FORMAT_VERSION,
@@ -56,7 +64,7 @@ def start_recipe(
         "code_version": code_version(),
         "hardware": hardware,
         "initial_weights_sha256": initial,
-        "settings": _without_paths(plain(asdict(settings))),
+        "settings": _without_paths(plain(published)),
         "data": {"samples": scenes, "settings": _without_paths(sets.settings)},
     }
 

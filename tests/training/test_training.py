@@ -112,7 +112,7 @@ def crash(module):
 
 
 def test_a_run_keeps_the_best_and_the_last(run, tmp_path):
-    out = run("run")
+    out = run("run", f"--data=['{tmp_path / 'data'}']", "slurm.account=our-grant")
     assert curve(out, "val/error") == [(4, 4), (8, 0), (12, 4), (14, 6)]
     assert [step for step, _ in curve(out, "train/loss")] == list(range(1, 15))
     assert (checkpoint(out, "best")["global_step"], checkpoint(out)["global_step"]) == (8, 14)
@@ -126,7 +126,7 @@ def test_a_run_keeps_the_best_and_the_last(run, tmp_path):
     assert recipe["weights_sha256"] == file_sha256(out / "line.safetensors")
     assert recipe["code_version"] == code_version()
     assert recipe["commands"][0].startswith("showonce train model=line data=data out=run ")
-    assert str(tmp_path) not in text
+    assert str(tmp_path) not in text and "our-grant" not in text
 
 
 def wandb_ids(out):
