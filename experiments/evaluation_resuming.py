@@ -28,9 +28,9 @@ def _difference(earlier: Any, now: dict[str, Any], may_change: Collection[str]) 
     if _robot(earlier) != _robot(now):
         return f"{_robot(earlier)}, and such trials are never pooled with those {_robot(now)}"
     for key, value in now["settings"].items():
-        if key not in may_change and (
-            change := _change(key, earlier["settings"].get(key, value), value)
-        ):
+        if key in may_change or key.endswith("weights"):  # those go by content, however spelled
+            continue
+        if change := _change(key, earlier["settings"].get(key, value), value):
             return f"with {change}"
     return None if earlier["weights_sha256"] == now["weights_sha256"] else "with other weights"
 

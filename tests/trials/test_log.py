@@ -52,12 +52,14 @@ def test_simulated_and_real_trials_are_never_pooled():
 
 def test_a_run_resumes_on_its_own_kind_of_robot_alone_and_with_newer_settings(tmp_path):
     earlier = {"code_version": "1", "weights_sha256": {}, "simulated": True}
-    earlier["settings"] = {"rig": "a.yaml", "limits": {"speed_m_s": 1}}
+    earlier["settings"] = {"rig": "a.yaml", "limits": {"speed_m_s": 1}, "weights": "runs/a"}
     (tmp_path / "run.json").write_text(json.dumps(earlier))
     newer = {"rig": "b.yaml", "limits": {"speed_m_s": 1, "force_n": 5}, "blind": False}
+    newer["weights"] = "./runs/a/"  # earlier releases stored it tidied
     continue_run(tmp_path, earlier | {"settings": newer}, ["rig"])
     for changes, message in (
         ({"simulated": False}, "on a stand-in, and such trials are never pooled"),
+        ({"weights_sha256": {"segmenter": "0"}}, "with other weights"),
         ({"settings": {"rig": None}}, "never pooled with those in the simulator"),
         ({"settings": newer | {"limits": {"speed_m_s": 2}}}, "with limits.speed_m_s=1"),
     ):
