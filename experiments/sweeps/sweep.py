@@ -76,8 +76,7 @@ class Sweep:
             **{f"parameter {key}": asdict(each) for key, each in file.parameters.items()},
         }
         if not (self.out / STATE_FILE).is_file():
-            if not (self.out / ".lock").exists() or len(list(self.out.iterdir())) > 1:
-                require_unused(self.out)
+            require_unused(self.out)
             group = f"{self.out.resolve().name}-{secrets.token_hex(2)}"
             return {"identity": identity, "group": group, "shares": []}
         state = read_state(self.out / STATE_FILE)

@@ -112,6 +112,13 @@ def _listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def _host_name_is_loopback():
+    try:
+        return ipaddress.ip_address(socket.gethostbyname(socket.gethostname())).is_loopback
+    except socket.gaierror:  # as in some containers
+        return False
+
+
 def _configure(folder, ports):
     (folder / "state").mkdir()
     (folder / "munge.key").write_bytes(os.urandom(128))
@@ -149,7 +156,7 @@ def cluster():
         patch.setenv("PATH", f"{os.environ['PATH']}:/usr/sbin")
         if not all(map(shutil.which, ("munged", "slurmctld", "slurmd", "sbatch", "setpriv"))):
             pytest.skip("needs Slurm: apt-get install --no-install-recommends slurm-wlm munge")
-        if not ipaddress.ip_address(socket.gethostbyname(socket.gethostname())).is_loopback:
+        if not _host_name_is_loopback():
             pytest.skip("Slurm listens at the host's name, which here is not a loopback address")
         # Not pytest's folder, whose path can be too long for a socket.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-")))
