@@ -11,6 +11,7 @@ from .errors import ShowonceError
 
 FORMAT_VERSION = 1
 METADATA_KEY = "showonce"
+RECIPE_NAME, SETTINGS_NAME = "recipe.yaml", "settings.yaml"  # in a run's folder
 ADVICE = "Give a .safetensors or .ckpt file that `showonce train` wrote, or its run's folder."
 
 
@@ -46,7 +47,7 @@ def is_checkpoint(path: str | Path) -> bool:
 
 def run_settings_file(checkpoint: Path) -> Path:
     """Where the settings of a checkpoint's run are, unless it has been moved."""
-    return checkpoint.resolve().parent.parent / "settings.yaml"
+    return checkpoint.resolve().parent.parent / SETTINGS_NAME
 
 
 def require_file(file: Path) -> None:

@@ -4,6 +4,7 @@ An artifact is named after its content, so the run that made some weights and ev
 them name the same one, even if all of them were offline.
 """
 
+import re
 import tempfile
 from collections.abc import Iterable
 from functools import cache
@@ -14,14 +15,13 @@ from ..configs.loader import read_yaml
 from ..core.errors import ShowonceError
 from ..core.provenance import file_sha256
 from ..core.shards import MANIFEST_NAME, Manifest
-from ..core.weights_files import shipped_weights, weights_file
+from ..core.weights_files import RECIPE_NAME, shipped_weights, weights_file
 from .tracking import is_online
 
 if TYPE_CHECKING:
     import wandb
 
 SCHEME, SHIPPED = "wandb://", "shipped"
-_RECIPE = "recipe.yaml"
 _downloaded: dict[Path, "wandb.Artifact"] = {}  # by folder
 
 
@@ -29,8 +29,11 @@ def local_weights(given: str | Path, model: str) -> Path:
     """The model's file, from a file, a run's folder, `shipped` or `wandb://…`."""
     if given == SHIPPED:
         return shipped_weights(model)
-    is_artifact = str(given).startswith(SCHEME)
-    return weights_file(_download(str(given)) if is_artifact else Path(given).expanduser(), model)
+    if not str(given).startswith(SCHEME):
+        return weights_file(Path(given).expanduser(), model)
+    file = weights_file(_download(str(given)), model)
+    checkpoint = file.with_suffix(".ckpt")  # the input of a run that was given one
+    return checkpoint if checkpoint.is_file() else file
 
 
 def portable_weights(given: str | None) -> str | None:
@@ -94,7 +97,7 @@ def log_weights(run: "wandb.Run", model: str, file: Path) -> None:
     W&B would summarise by the last validation, whose weights may not be the ones that are kept.
     """
     run.log_artifact(_weights_artifact(model, file), aliases=[f"run-{run.id}"])
-    run.summary.update(read_yaml(file.with_name(_RECIPE))["metrics"])
+    run.summary.update(read_yaml(file.with_name(RECIPE_NAME))["metrics"])
 
 
 def _weights_artifact(model: str, file: Path) -> "wandb.Artifact":
@@ -105,21 +108,22 @@ def _weights_artifact(model: str, file: Path) -> "wandb.Artifact":
     policy: Any = "immutable" if file == shipped_weights(model) else "mutable"
     artifact.add_file(str(file), f"{model}{file.suffix}", policy=policy)
     if recipe := recipe_of(file, file.parent):
-        artifact.add_file(str(recipe), _RECIPE)
+        artifact.add_file(str(recipe), RECIPE_NAME)
     return artifact
 
 
 def recipe_of(weights: Path, folder: Path) -> Path | None:
     """The folder's recipe, if it is of these very weights."""
     digest = file_sha256(weights)
-    for path in filter(Path.is_file, (folder / _RECIPE, folder / f"{weights.stem}.yaml")):
+    for path in filter(Path.is_file, (folder / RECIPE_NAME, folder / f"{weights.stem}.yaml")):
         if read_yaml(path, resolve=False).get("weights_sha256") == digest:
             return path
     return None
 
 
 def _name(kind: str, file: Path) -> str:
-    return f"{kind}-{file_sha256(file)[:12]}"
+    allowed = re.sub(r"[^\w.-]", "_", kind, flags=re.ASCII)  # a user's own kind may be any text
+    return f"{allowed}-{file_sha256(file)[:12]}"
 
 
 def _use(run: "wandb.Run", artifact: "wandb.Artifact") -> None:

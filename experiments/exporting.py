@@ -9,6 +9,7 @@ from ..core.errors import ShowonceError
 from ..core.files import write_atomically
 from ..core.provenance import code_version, file_sha256
 from ..core.weights_files import (
+    RECIPE_NAME,
     is_checkpoint,
     run_settings_file,
     safetensors_header,
@@ -61,7 +62,7 @@ def export(model: Model, weights: str, out: Path, with_onnx: bool) -> dict[str, 
         write_atomically(target, source.read_bytes())
     home = run_settings_file(source).parent if is_checkpoint(source) else source.parent
     if recipe := recipe_of(target, home):
-        write_atomically(out / "recipe.yaml", recipe.read_bytes())
+        write_atomically(out / RECIPE_NAME, recipe.read_bytes())
     config |= {"weights_sha256": file_sha256(target), "code_version": code_version()}
     write_atomically(out / CONFIG_NAME, json.dumps(config, indent=1).encode())
     return config

@@ -9,12 +9,12 @@ from typing import Any
 
 from ..configs.loader import plain, read_yaml, write_yaml
 from ..core.provenance import code_version, file_sha256
+from ..core.weights_files import RECIPE_NAME
 from ..datamodules.data_sets import DataSets
 from .artifacts import local_weights
 from .train_settings import TrainSettings
 
 FORMAT_VERSION = 1
-RECIPE_NAME = "recipe.yaml"
 _SITE = "slurm"  # its settings name an account, and perhaps a person
 # Alone, or in a list or a dict, as a user types one or as a sweep writes one.
 _TYPED_PATH = re.compile(r"""((?:^|,|': )[\s\[('"]*)((?:/|~|\.\./)[^,]*)""")

@@ -20,6 +20,7 @@ from ..configs.loader import (
     write_yaml,
 )
 from ..core.errors import ShowonceError
+from ..core.weights_files import SETTINGS_NAME
 from ..datamodules.data_sets import absolute_data, parse_data
 from ..datamodules.settings import LoaderSettings
 from .artifacts import portable_weights
@@ -27,7 +28,6 @@ from .hardware_settings import ParallelSettings
 from .models import MODELS, Model, chosen_model, find_model, name_of
 from .sweeps.closed_loop import ClosedLoopSettings
 
-SETTINGS_NAME = "settings.yaml"
 DEFAULT_PRESET = "cpu"
 OWN_PRESETS = "own"  # the folder of presets for any model of a user's
 

@@ -11,7 +11,7 @@ from lightning import Callback, seed_everything
 
 from ..configs.loader import plain
 from ..core.errors import ShowonceError
-from ..core.weights_files import weights_file
+from ..core.weights_files import SETTINGS_NAME, weights_file
 from ..datamodules.data_sets import DataSets
 from ..datamodules.shards import ShardDataModule
 from ..networks.weights import save_weights
@@ -28,7 +28,7 @@ from .seeding import SeedEachStep
 from .sweeps.closed_loop import run_closed_loop
 from .termination import Termination
 from .tracking import tracked_run
-from .train_settings import SETTINGS_NAME, TrainSettings
+from .train_settings import TrainSettings
 
 if TYPE_CHECKING:
     import wandb

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...configs.loader import peek
+from ...core.weights_files import SETTINGS_NAME
+from ..evaluation_resuming import RUN_FILE
 
 DEFAULT_PARENT = Path("runs", "sweeps")
-_SETTINGS_FILES = {"train": "settings.yaml", "evaluate": "run.json"}
+_SETTINGS_FILES = {"train": SETTINGS_NAME, "evaluate": RUN_FILE}
 
 
 def under_agent(command: str, argv: Sequence[str]) -> Sequence[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...configs.loader import peek, read_yaml
+from ...core.weights_files import RECIPE_NAME
 from .closed_loop import trials_folder
 
 SUCCESS_RATE = "success_rate"
@@ -57,7 +58,7 @@ def _training_metrics(folder: Path) -> dict[str, float]:
     with (folder / "metrics.csv").open(newline="") as file:
         cells = (cell for row in csv.DictReader(file) for cell in row.items())
         metrics = {name: float(text) for name, text in cells if text and name.startswith("train")}
-    recipe = read_yaml(folder / "recipe.yaml")
+    recipe = read_yaml(folder / RECIPE_NAME)
     metrics |= recipe["metrics"]
     if (trials := trials_folder(folder, recipe["weights_sha256"])).is_dir():
         metrics |= read_metrics("evaluate", [], trials)

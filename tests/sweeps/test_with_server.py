@@ -16,9 +16,10 @@ from showonce.commands.main import dispatch
 from showonce.configs.loader import CONFIGS, read_yaml
 from showonce.core.errors import ShowonceError
 from showonce.core.provenance import file_sha256
+from showonce.core.shards import Manifest
 from showonce.core.weights_files import shipped_weights
 from showonce.experiments import tracking
-from showonce.experiments.artifacts import local_weights
+from showonce.experiments.artifacts import local_weights, use_data
 from showonce.experiments.train_settings import read_train_settings
 
 LINE = Path(__file__).parent / "files" / "line.py"
@@ -177,3 +178,17 @@ def test_an_artifact_is_scored_and_exported(mock_wandb, monkeypatch, tmp_path):
     assert (summary["weights_sha256"], used) == (file_sha256(file), ["small:v1"])
     dispatch(["export", *common, f"out={tmp_path / 'export'}"])
     assert (tmp_path / "export" / file.name).read_bytes() == file.read_bytes()
+
+
+def test_an_artifact_may_hold_a_checkpoint(mock_wandb, tmp_path):
+    (file := tmp_path / "servoer.ckpt").write_bytes(b"as `weights=last.ckpt` logs it")
+    serve_artifact(mock_wandb, "unfinished", file)
+    mock_wandb.go_online()
+    assert local_weights("wandb://lab/arm/unfinished", "servoer").read_bytes() == file.read_bytes()
+
+
+def test_a_kind_of_any_name_is_recorded(tmp_path, logged):
+    with tracking.tracked_run(tmp_path, "test", {}) as run:
+        use_data(run, [Manifest("depth & force", {}, 0)])
+    [artifact] = logged(tmp_path).used.values()
+    assert json.loads(artifact.metadata)["kind"] == "depth & force"
