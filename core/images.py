@@ -55,7 +55,7 @@ def check_image(image: object, name: str) -> Image:
 
 def _can_be_halved(image: Image, width_px: int, height_px: int) -> bool:
     """Whether it is a large photo that loses nothing by it, on the way to that size."""
-    rows, columns = image.shape[:2]
+    rows, columns = map(int, image.shape[:2])
     is_even = rows % 2 == columns % 2 == 0
     return is_even and rows * columns > 10**6 and columns >= 4 * width_px and rows >= 4 * height_px
 

@@ -45,9 +45,7 @@ class Url:
         except ValueError:
             valid = False
         if not valid or set("@?#") & set(rest):
-            raise ShowonceError(
-                f"A URL must be {scheme}://HOST/PATH, with no @, ? or #. {advice}"
-            )
+            raise ShowonceError(f"A URL must be {scheme}://HOST/PATH, with no @, ? or #. {advice}")
         return Url(scheme, rest.rstrip("/"))
 
     @property

@@ -107,7 +107,7 @@ def _trial_panels() -> list[Any]:
 
 def _panel_keys(panel: Any) -> list[str]:
     """What a panel shows: logged keys, and settings."""
-    keys: list[Any]
+    keys: Any  # names, or objects that have one
     match panel:
         case panels.LinePlot():
             keys = [*panel.y, panel.x]
@@ -121,4 +121,4 @@ def _panel_keys(panel: Any) -> list[str]:
             keys = [panel.with_respect_to]
         case _:
             keys = [panel.table_name]
-    return [getattr(key, "name", key) for key in keys]
+    return [str(getattr(key, "name", key)) for key in keys]
