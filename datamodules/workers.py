@@ -21,7 +21,8 @@ _Made: TypeAlias = Iterator[list[Batch] | ShowonceError]
 
 def _start_worker(_worker: int) -> None:
     cv2.setNumThreads(0)
-    # Slurm terminates all of a job's processes, and a dead worker would keep the run from saving.
+    # Ctrl-C and Slurm signal every process, and a dead worker would keep the run from saving.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(signal, "sigwaitinfo"):  # macOS lacks it
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
         threading.Thread(target=_exit_when_parent_terminates_us, daemon=True).start()

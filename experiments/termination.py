@@ -21,7 +21,7 @@ class Termination:
 
     def __init__(self) -> None:
         self.requested = False
-        self._deferred = False
+        self._deferred = self._interrupted = False
 
     @contextmanager
     def handled(self) -> Iterator[None]:
@@ -42,9 +42,39 @@ class Termination:
             self.requested = True  # if another process got the signal
             print(f"Terminated. {advice()}", file=sys.stderr)
             raise
+        except KeyboardInterrupt:
+            print(advice(), file=sys.stderr)
+            raise
 
     @contextmanager
     def deferred(self) -> Iterator[None]:
+        """Ctrl-C waits too, unless it is pressed twice."""
+        with self._noting_ctrl_c(), self._noting_sigterm():
+            yield
+
+    @contextmanager
+    def _noting_ctrl_c(self) -> Iterator[None]:
+        is_ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        if not is_ours or current_thread() is not main_thread():
+            yield
+            return
+        signal.signal(signal.SIGINT, self._interrupt)
+        try:
+            yield
+        except Terminated:  # Lightning would turn a KeyboardInterrupt into a silent exit
+            if self._interrupted:
+                raise KeyboardInterrupt from None
+            raise
+        finally:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def _interrupt(self, *_: object) -> None:
+        again, self._interrupted, self.requested = self._interrupted, True, True
+        if again:
+            raise Terminated
+
+    @contextmanager
+    def _noting_sigterm(self) -> Iterator[None]:
         self._deferred = True
         try:
             yield

@@ -190,6 +190,22 @@ def test_sigterm_in_every_step_loses_at_most_one_that_awaits_validation(run, tmp
     assert len(wandb_ids(cut)) == 1
 
 
+def test_ctrl_c_saves_its_step_unless_it_is_pressed_twice(run, tmp_path, capsys, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    cut = tmp_path / "cut"
+
+    def press(times):
+        return lambda module: [signal.raise_signal(signal.SIGINT) for _ in range(times)]
+
+    for argv, step, times in (([], 2, 1), ([f"resume={cut}"], 3, 2)):
+        with pytest.raises(KeyboardInterrupt):
+            run("cut", *argv, before_step=at_step(step, press(times)))
+        assert f"Continue with resume={cut}" in capsys.readouterr().err
+        assert checkpoint(cut)["global_step"] == 2
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
 def test_a_full_disk_spares_the_last_checkpoint(run, tmp_path):
     whole, cut = run("whole", "module.network.width=50000"), tmp_path / "cut"
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
