@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from showonce.commands.main import run
 from showonce.experiments.sweeps.arguments import under_agent
-from showonce.experiments.train_settings import read_train_settings
+from showonce.experiments.train_settings import check_paths, read_train_settings
 
 
 def main(argv: Sequence[str]) -> None:
     argv = under_agent("train", argv)
     model, settings = read_train_settings(argv)
+    check_paths(model, settings)
     from showonce.experiments.launching.training import launch_training  # slow, so after refusals
 
     if (weights := launch_training(model, settings, argv)) is not None:  # on the first process

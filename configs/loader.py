@@ -104,7 +104,8 @@ def _assignments(
         if key and equals:
             typed.append((key, text))
         elif argument not in _HELP:
-            raise ShowonceError(f"Expected key=value, not {argument!r} (see --help).")
+            hint = " Quote a value that has spaces." if typed and argument[:1] != "-" else ""
+            raise ShowonceError(f"Expected key=value, not {argument!r} (see --help).{hint}")
     for preset in [*presets, *(find_file(text) for key, text in typed if key == "config")]:
         tree, path = (read_yaml(preset), preset) if isinstance(preset, Path) else (preset, None)
         yield from ((key, value, path) for key, value in _flatten(tree))
@@ -206,7 +207,10 @@ def _suggestion(key: str, valid: list[str]) -> str:
         return f"It is a group: set one of {', '.join(inside)}."
 
     def likeness(name: str) -> float:  # users also leave out the group, or name the wrong one
-        pairs = ((key, name), (key.rpartition(".")[2], name.rpartition(".")[2]))
+        typed, last = key.rpartition(".")[2], name.rpartition(".")[2]
+        if "_" in last and typed == "".join(word[:1] for word in last.split("_")):
+            typed = last  # initials, as in lr
+        pairs = ((key, name), (typed, last))
         return sum(difflib.SequenceMatcher(None, a.lower(), b).ratio() for a, b in pairs)
 
     return f"The nearest is {max(valid, key=likeness)} (see --help)."

@@ -46,13 +46,13 @@ class LateFile:
 
     module: str
     path: Path | None = None  # of a file that Python would not find by itself
-    settings_module: str | None = None  # has the same `Settings`, and imports no torch
+    settings_module: str | None = None  # has the same `KIND` and `Settings`, and imports no torch
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        if name == "Settings" and self.settings_module:
-            return import_module(self.settings_module).Settings
+        if name in ("KIND", "Settings") and self.settings_module:
+            return getattr(import_module(self.settings_module), name)
         return getattr(_imported(self.module, self.path), name)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -11,7 +11,7 @@ from ..datamodules.data_sets import DataSets
 from ..datamodules.shards import ShardDataModule
 from .checkpoints import Saved, newest_checkpoint
 from .models import Model, TrainableModule
-from .run_folder import locked, require_unused
+from .run_folder import locked, require_new_run
 from .run_record import RECORD_NAME, RunRecord, continued_record
 from .sweeps.closed_loop import check_closed_loop
 from .train_settings import TrainSettings
@@ -38,15 +38,14 @@ def prepare(
 ) -> Prepared:
     """Nothing is written until all the input has been checked. `held` keeps the folder locked."""
     out = settings.out
-    advice = f"Choose another, or continue a training run with resume={out}."
     if settings.resume:
         held.enter_context(locked(out))
     else:
-        require_unused(out, advice)
+        require_new_run(out)
     run = _checked(model, settings, argv)
     if not settings.resume:
         held.enter_context(locked(out))
-        require_unused(out, advice)  # another run may have taken it meanwhile
+        require_new_run(out)  # another run may have taken it meanwhile
     if run.has_steps_left:
         # The settings make the folder a run. The record says that its manifests are all there.
         run.settings.save()

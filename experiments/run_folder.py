@@ -17,6 +17,10 @@ def require_unused(out: Path, advice: str = "Choose another.") -> None:
         raise ShowonceError(f"out={out} exists and is not an empty folder. {advice}")
 
 
+def require_new_run(out: Path) -> None:
+    require_unused(out, f"Choose another, or continue a training run with resume={out}.")
+
+
 def _is_leftover(path: Path) -> bool:
     """Of a run that was killed before it had written anything."""
     return path.name == _LOCK or (path.name.startswith(".") and path.suffix == PARTIAL_SUFFIX)

@@ -21,11 +21,12 @@ from ..configs.loader import (
 )
 from ..core.errors import ShowonceError
 from ..core.weights_files import SETTINGS_NAME
-from ..datamodules.data_sets import absolute_data, parse_data
+from ..datamodules.data_sets import DataSets, absolute_data, parse_data
 from ..datamodules.settings import LoaderSettings
 from .artifacts import portable_weights
 from .hardware_settings import ParallelSettings
 from .models import MODELS, Model, chosen_model, find_model, name_of
+from .run_folder import require_new_run
 from .sweeps.closed_loop import ClosedLoopSettings
 
 DEFAULT_PRESET = "cpu"
@@ -102,6 +103,13 @@ def read_train_settings(argv: Sequence[str]) -> tuple[Model, TrainSettings]:
         presets.append(model.stored_settings(weights))
     settings = load_settings(model.schema(TrainSettings), argv, presets)
     return model, replace(settings, model=model.source)
+
+
+def check_paths(model: Model, settings: TrainSettings) -> None:
+    """Refuses the commonest slips with no wait for torch. Training checks them again."""
+    if settings.resume is None and settings.trainer.processes == 1:  # another may have made `out`
+        require_new_run(settings.out)
+        DataSets.open(settings.data, model.file.KIND)
 
 
 def _displaced(argv: Sequence[str]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..configs.models.actions import KIND as KIND
 from ..configs.models.actions import Settings
 from ..core import labelled_videos
 from ..core.action_metrics import background_labels, score_actions
@@ -21,7 +22,6 @@ from ..networks.actions.packing import Packing
 from .action_losses import losses
 from .base import MAX_PICTURES, BaseModule, Predictions, gathered
 
-KIND = labelled_videos.KIND
 MIN_BATCH_SIZE = 1
 
 

@@ -9,15 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..configs.models.matcher import KIND as KIND
 from ..configs.models.matcher import Settings
-from ..core import pairs
 from ..core.arrays import Image
 from ..datamodules.matcher_examples import MatcherExamples
 from ..datamodules.shards import Batch
 from ..networks.matcher import Description, MatcherNetwork
 from .base import MAX_PICTURES, BaseModule, Predictions, gathered
-
-KIND = pairs.KIND
 
 
 def examples_per_sample(settings: Settings) -> int:

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..configs.models.meta import KIND as KIND
 from ..configs.models.meta import Settings
-from ..core import episodes
 from ..core.arrays import Image
 from ..core.images import overlay_heat
 from ..datamodules.meta_examples import TEST_SETS, MetaExamples
@@ -15,7 +15,6 @@ from ..networks.meta.network import MetaNetwork
 from .base import MAX_PICTURES, BaseModule, Predictions
 from .meta_losses import outer_losses
 
-KIND = episodes.KIND
 MIN_BATCH_SIZE = 1
 
 

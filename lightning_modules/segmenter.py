@@ -5,16 +5,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..configs.models.segmenter import KIND as KIND
 from ..configs.models.segmenter import Settings
-from ..core import pairs
 from ..core.arrays import Image
 from ..core.images import overlay_mask, resize
 from ..datamodules.segmenter_examples import SegmenterExamples
 from ..datamodules.shards import Batch
 from ..networks.segmenter import CONTACT, OBJECT, TARGET, SegmenterNetwork
 from .base import MAX_PICTURES, BaseModule, Predictions
-
-KIND = pairs.KIND
 
 
 def examples_per_sample(settings: Settings) -> int:

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..configs.models.servoer import KIND as KIND
 from ..configs.models.servoer import Settings
-from ..core import pairs
 from ..core.arrays import Image
 from ..core.errors import ShowonceError
 from ..core.images import resize
@@ -17,7 +17,6 @@ from ..datamodules.shards import Batch
 from ..networks.servoer import ANGLE_BINS, ServoerNetwork, ServoOutput
 from .base import MAX_PICTURES, BaseModule, Predictions
 
-KIND = pairs.KIND
 _ANGLE_SPREAD_RAD = np.radians(3.5)
 
 

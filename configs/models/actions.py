@@ -6,6 +6,7 @@ from ...core.errors import ShowonceError
 from ..loader import check_choice, check_range
 from .optimiser import OptimiserSettings
 
+KIND = "videos"
 NOISE_LEVELS = 1000
 MASKS = ("none", "all", "boundaries", "class")
 

@@ -6,6 +6,8 @@ from ...core.pretrained import DINO, RESNET
 from ..loader import check_range
 from .optimiser import OptimiserSettings
 
+KIND = "pairs"
+
 
 @dataclass
 class MatcherSettings:

@@ -7,6 +7,7 @@ from ...core.pretrained import MOBILENET
 from ..loader import check_choice, check_range
 from .optimiser import OptimiserSettings
 
+KIND = "episodes"
 SIDE_STEP_PX = 32  # pictures' sides are multiples of the coarsest stride
 
 

@@ -6,6 +6,7 @@ from ...core.pretrained import RESNET
 from ..loader import check_choice, check_range
 from .optimiser import OptimiserSettings
 
+KIND = "pairs"
 _CONDITIONINGS = ("film", "tiling", "concatenation")
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from ..loader import check_choice, check_range
 from .optimiser import OptimiserSettings
 
+KIND = "pairs"
+
 
 @dataclass
 class ServoerSettings:

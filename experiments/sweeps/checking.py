@@ -58,7 +58,7 @@ def _check(sweep: SweepFile, argv: Sequence[str]) -> None:
         return _require_logged(sweep, _trial_names(trials))
     read: Any = read_train_settings if sweep.command == "train" else read_score_settings
     model, settings = read(argv)
-    DataSets.open(settings.data)
+    DataSets.open(settings.data, model.file.KIND)
     names = validation_names(model.name) if model.name in VALIDATION_METRICS else []
     if sweep.command == "train" and settings.closed_loop.trials:
         weights = local_weights("shipped", model.name)

@@ -63,3 +63,23 @@ def test_every_command_helps_and_names_the_nearest_key_with_no_slow_import(tmp_p
             assert code == 2 and f"no setting {key}q. The nearest is {key} " in text, (argv, text)
             mistyped.add(tuple(argv[:-1]))
     assert mistyped == set(map(tuple, lines))
+
+
+def test_training_refuses_a_wrong_path_with_no_slow_import(tmp_path, numbered_data):
+    numbered_data([1])
+    script = SCRIPT.partition("lines, slow =")[0] + (
+        "slow = set(sys.argv[2].split())\n"
+        "for line in json.loads(sys.argv[1]): run('train', 'model=servoer', *line.split())"
+    )
+    slips = {
+        "data=data out=data": "continue a training run with resume=data",
+        "data=absent out=run": "absent/manifest.json does not exist",
+        "data=data out=run": "holds kind=numbers, but kind=pairs is needed",
+        "data=my data out=run": "Quote a value that has spaces",
+        "lr=0.1": "The nearest is module.optimiser.learning_rate",
+    }
+    program = [sys.executable, "-c", script, json.dumps(list(slips)), SLOW]
+    result = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True)
+    answers = map(json.loads, result.stdout.splitlines())
+    for message, (_, code, text, slow) in zip(slips.values(), answers, strict=True):
+        assert code == 2 and message in text and not slow, text

@@ -14,6 +14,7 @@ from wandb.sdk.launch.sweeps.utils import create_sweep_command_args
 from showonce.commands.main import dispatch
 from showonce.configs.loader import CONFIGS, load_settings, plain
 from showonce.core.errors import ShowonceError
+from showonce.core.shards import Manifest
 from showonce.experiments.evaluation_settings import EvaluateSettings
 from showonce.experiments.models import MODELS
 from showonce.experiments.sweeps.parameters import read_parameters
@@ -31,6 +32,14 @@ parameters:
   data: {value: data}
   module.network.image_px: {values: [32, 64]}
 """
+
+
+@pytest.fixture
+def with_pairs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, kind in (("data", "pairs"), ("videos", "videos")):
+        Path(name).mkdir()
+        Manifest(kind, {}, 0).save(Path(name))
 
 
 def parameters_of(**specs):
@@ -78,6 +87,7 @@ def test_every_value_reaches_the_settings_as_an_agent_sends_it(path):
         ("values: [32, 64]", "distribution: loguniform, min: 1, max: 2", "nearest is log_uniform"),
         ("values: [32, 64]", "distribution: log_uniform_values, min: 0, max: 2", "above 0"),
         ("{value: data}", "{value: absent}", "absent/manifest.json does not exist"),
+        ("{value: data}", "{value: videos}", "holds kind=videos, but kind=pairs is needed"),
         ("data: {", "weights: {value: 'wandb://a/b/c:v1'}\n  data: {", "W&B is offline"),
         ("data: {", "model: {value: meta}\n  data: {", "duplicate key"),
         ("method:", "early_terminate: {type: hyperband}\nmethod:", "early_terminate needs W&B's"),
@@ -85,16 +95,14 @@ def test_every_value_reaches_the_settings_as_an_agent_sends_it(path):
         ("method:", "run_cap: 0\nmethod:", "run_cap must be"),
     ],
 )
-def test_a_mistake_is_refused_before_any_run(old, new, message, numbered_data, monkeypatch):
-    monkeypatch.chdir(numbered_data([1]).parent)
+def test_a_mistake_is_refused_before_any_run(old, new, message, with_pairs):
     Path("s.yaml").write_text(GOOD.replace(old, new))
     with pytest.raises(ShowonceError, match=message):
         dispatch(["sweep", "s.yaml"])
     assert not Path("runs").exists()
 
 
-def test_a_mistyped_setting_and_a_used_folder_are_refused(numbered_data, monkeypatch):
-    monkeypatch.chdir(numbered_data([1]).parent)
+def test_a_mistyped_setting_and_a_used_folder_are_refused(with_pairs):
     Path("s.yaml").write_text(GOOD)
     for argument, message in (("paralel=2", "nearest is parallel"), ("out=data", "not an empty")):
         with pytest.raises(ShowonceError, match=message):
