@@ -1,5 +1,6 @@
 """Batches from webdataset shards: the same ones, in the same order, however many workers read."""
 
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count, islice, tee
@@ -84,6 +85,11 @@ class TrainingLoader:
     # By the step that comes next. The workers run on into the next epoch, so it starts at once.
     _paused: dict[int, Iterator[Batch]] = field(default_factory=dict, init=False)
 
+    def __post_init__(self) -> None:
+        # Left to the garbage collector, the workers' queues would close first, and each worker
+        # would be waited for in vain. So they are held from outside, and hold a copy of this.
+        weakref.finalize(self, self._paused.clear)
+
     def __len__(self) -> int:
         return self.cut.batches
 
@@ -91,9 +97,10 @@ class TrainingLoader:
         start = self.steps_done()
         stop = start + len(self) - start % len(self)
         batches = self._paused.pop(start, None) or _batches(
-            self._orders_from(start), self.maker, self.settings.workers
+            replace(self, steps_done=int)._orders_from(start), self.maker, self.settings.workers
         )
-        self._paused = {stop: batches}
+        self._paused.clear()
+        self._paused[stop] = batches
         yield from islice(batches, stop - start)
 
     def stop_workers(self) -> None:
@@ -197,6 +204,9 @@ class ShardDataModule(LightningDataModule):
     def teardown(self, stage: str) -> None:
         if self._training is not None:
             self._training.stop_workers()
+
+    def on_exception(self, exception: BaseException) -> None:
+        self.teardown("fit")
 
     def _rank(self) -> tuple[int, int]:
         return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
