@@ -11,7 +11,7 @@ from showonce.experiments.sweeps.arguments import under_agent
 def main(argv: Sequence[str]) -> None:
     argv = under_agent("evaluate", argv)
     # Imported late: scoring needs no simulator, and a mistyped setting need not wait for torch.
-    if peek(argv, "model"):
+    if peek(argv, "model") or peek(argv, "data"):  # the latter alone asks for the former
         from showonce.experiments.score_settings import read_score_settings
 
         model, to_score = read_score_settings(argv)

@@ -1,5 +1,6 @@
 """The weights and the wrist-camera policies of a run, in the simulator and on a rig alike."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -36,11 +37,23 @@ def checked_weights(settings: TrialSettings) -> dict[str, Path]:
     for name in settings.policy:
         check_choice("policy", name, list(POLICY_MODELS))
         for model in POLICY_MODELS[name]:
-            given = getattr(settings, weights_key(model))
-            files[model] = local_weights(given or shipped_weights(model), model)
-    for model, file in files.items():
-        load_weights(file, model)
+            if model not in files:
+                files[model] = _checked_file(settings, name, model)
+    for key in ("matcher_weights", "servoer_weights"):
+        if getattr(settings, key) and key not in map(weights_key, files):
+            print(f"warning: policy={','.join(settings.policy)} ignores {key}.", file=sys.stderr)
     return files
+
+
+def _checked_file(settings: TrialSettings, policy: str, model: str) -> Path:
+    given = getattr(settings, weights_key(model))
+    file = local_weights(given or shipped_weights(model), model)
+    try:
+        load_weights(file, model)
+    except ShowonceError as error:
+        keys = ", ".join(f"the {each} as {weights_key(each)}=" for each in POLICY_MODELS[policy])
+        raise ShowonceError(f"{error} policy={policy} takes {keys}.") from error
+    return file
 
 
 def provenance_of(settings: TrialSettings, weights: Mapping[str, Path]) -> dict[str, Any]:

@@ -17,6 +17,8 @@ from showonce.core.errors import ShowonceError
 from showonce.core.images import read_image, write_image
 from showonce.core.provenance import file_sha256
 from showonce.core.weights_files import shipped_weights
+from showonce.experiments.trial_policies import checked_weights
+from showonce.experiments.trial_settings import TrialSettings
 from showonce.trials.footage import read_video
 
 
@@ -124,6 +126,8 @@ def test_a_run_is_never_overwritten(run):
         ("trials=0", "trials=0"),
         ("limits.speed_m_s=-1", "limits.speed_m_s"),
         ("weights=nowhere", "nowhere"),
+        ("policy=dome weights=nowhere", "takes .*the servoer as servoer_weights="),
+        ("weights=run data=pairs", "Give model="),
         ("demo=nowhere", "nowhere is not a demonstration"),
         ("task=insert meshes=nowhere", "must include grasp"),
     ],
@@ -132,3 +136,9 @@ def test_bad_settings_are_named_before_anything_is_written(settings, message, tm
     with pytest.raises(ShowonceError, match=message):
         evaluate.main([*settings.split(), f"out={tmp_path / 'out'}"])
     assert not (tmp_path / "out").exists()
+
+
+def test_weights_that_no_policy_uses_are_pointed_out(capsys):
+    for policy, warns in (("servo", True), ("dome", False)):
+        checked_weights(TrialSettings(policy=[policy], servoer_weights="shipped"))
+        assert ("ignores servoer_weights" in capsys.readouterr().err) == warns
