@@ -106,7 +106,7 @@ def compare(settings: Settings) -> str:
     lines = [
         "| 256x192, with masks | Images a second | Times the defaults | Times 16 samples |",
         "| --- " * 4 + "|",
-        *(f"| {name} | {rate.clock:.2f} | | |" for name, rate in peers.items()),
+        *(f"| {name} | {rate.clock:.3g} | | |" for name, rate in peers.items()),
     ]
     for count in settings.counts:
         ours = our_rate(settings, count)
@@ -114,7 +114,7 @@ def compare(settings: Settings) -> str:
             f"{ours.clock / peer.clock:.1f} ({ours.processor / peer.processor:.1f} in CPU time)"
             for peer in peers.values()
         )
-        lines.append(f"| `generate kind=pairs count={count}` | {ours.clock:.2f} | {ratios} |")
+        lines.append(f"| `generate kind=pairs count={count}` | {ours.clock:.3g} | {ratios} |")
     return "\n".join(lines)
 
 
