@@ -65,7 +65,7 @@ def install(requirement, folder):
 
 
 def is_shipped(file):
-    in_package = file.parts[0] not in ("benchmarks", "docs", "tests", ".ci")
+    in_package = file.parts[0] not in ("benchmarks", "docs", "examples", "tests", ".ci")
     return in_package and (len(file.parts) > 1 or file.suffix in (".py", ".typed"))
 
 
