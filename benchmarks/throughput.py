@@ -47,7 +47,7 @@ class Settings:
     pairs: Path = Path("data/pairs")
     videos: Path = Path("data/videos")
     episodes: Path = Path("data/episodes")
-    turns: int = 2  # of each of the two
+    turns: int = 4  # of each of the two
     train: list[str] = field(default_factory=list)  # for train.py, as in train=loader.workers=1
 
 
@@ -175,7 +175,7 @@ def print_scaling(model: str, data: Path, more: Sequence[str]) -> None:
 
 
 def main(argv: Sequence[str]) -> None:
-    settings, rows = load_settings(Settings, argv), []
+    settings, rows, threads = load_settings(Settings, argv), [], torch.get_num_threads()
     check_choice("measure", settings.measure, ("ratio", "scaling"))
     os.environ["WANDB_MODE"] = "offline"
     for model in settings.models:
@@ -184,6 +184,7 @@ def main(argv: Sequence[str]) -> None:
         if settings.measure == "scaling":
             print_scaling(model, data, settings.train)
         else:
+            torch.set_num_threads(threads)  # which the last model's preset may have changed
             found = throughput(model, data, settings.turns, settings.train)
             times = f"{1e3 * found.train_s:.0f} | {1e3 * found.memory_s:.0f}"
             rows.append(f"| {model} | {times} | {found.ratio:.0%} |")
