@@ -35,7 +35,7 @@ def _command(
 
 
 def _help(_: Inputs, command: str) -> Timing:
-    return command_time(showonce(*command.split(), "--help"))
+    return command_time(showonce(*command.split()[1:], "--help"))
 
 
 def _mistyped(_: Inputs, line: str) -> Timing:
@@ -119,7 +119,7 @@ def _on_stand_in(name: str, inputs: Inputs, width_px: int) -> Timing:
 _TYPOS = ("segment imgae=a.jpg", "train model=meta module.network.blokcs=3")
 _CLIPS_S = (CLIP_S, 10 * CLIP_S)
 CASES = [
-    Case("--help", "`showonce {}`", ("", "train model=meta"), _help),
+    Case("--help", "`{}`", ("showonce", "showonce train model=meta"), _help),
     Case("a mistyped key", "`{}`", _TYPOS, _mistyped),
     Case("generate kind=pairs", "{} scenes", SAMPLES, partial(_generate, "pairs")),
     Case("generate kind=episodes", "{} tasks", SAMPLES, partial(_generate, "episodes")),

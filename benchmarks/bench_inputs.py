@@ -19,9 +19,9 @@ from showonce.core.video import read_frames, write_video
 
 # The arguments of `showonce generate`, apart from the count.
 KINDS = {
-    "pairs": "kind=pairs shard_size=5 val_fraction=0.2",
-    "episodes": "kind=episodes renderer=mujoco shard_size=5 val_fraction=0.2",
-    "videos": "kind=videos renderer=mujoco features=none width_px=320 height_px=240 shard_size=1",
+    "pairs": "kind=pairs",
+    "episodes": "kind=episodes renderer=mujoco",
+    "videos": "kind=videos renderer=mujoco features=none width_px=320 height_px=240",
 }
 BOARD = "chessboard:9x6:0.025"
 CLIP_S = 6

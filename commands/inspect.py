@@ -16,9 +16,7 @@ _SHEET_NAME = "contact_sheet.png"
 @dataclass
 class InspectSettings:
     data: str = MISSING  # a folder or a URL; may also be given bare: showonce inspect DIR
-    sheet: Path | None = (
-        None  # a .png or .jpg file; default: contact_sheet.png in the folder, or here
-    )
+    sheet: Path | None = None  # .png or .jpg; default: contact_sheet.png in the folder, or here
     count: int = 8  # samples on the sheet, spread over the shards
 
     def __post_init__(self) -> None:

@@ -1,18 +1,20 @@
 """Reads the samples of a shard: all of them, or one at a time from where an index says they lie."""
 
 import io
+import re
 import tarfile
 import zlib
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from webdataset.tariterators import base_plus_ext
 
 from ..core.errors import ShowonceError
 from ..core.shards import MANIFEST_NAME, Location, Sample, Shard, open_shard, read_shard
 
 _Files: TypeAlias = list[tuple[str, int, int]]  # a sample's suffixes, each with its start and stop
+# A key ends at the first dot of a file's own name.
+_KEY_AND_SUFFIX = re.compile(r"((?:.*/)?[^./]+)\.([^/]*)")
 
 
 class Place(NamedTuple):
@@ -28,15 +30,15 @@ class Place(NamedTuple):
 def _contents(folder: Location, shard: Shard, data: bytes) -> list[tuple[str, _Files]]:
     """Each sample's key and files.
 
-    Only webdataset's naming is used: it would interpret a path (`pipe:`, braces), and its
-    default decoder unpickles.
+    Only webdataset's naming is used: its reader would interpret a path (`pipe:`, braces), its
+    default decoder unpickles, and importing it loads torch.
     """
     try:
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-            members = [(base_plus_ext(m.name), m) for m in archive if m.isreg()]
+            members = [(_KEY_AND_SUFFIX.fullmatch(m.name), m) for m in archive if m.isreg()]
     except tarfile.TarError as error:
         raise ShowonceError(f"{folder / shard.name} is not a plain tar file: {error}.") from error
-    named = [(key, suffix.lower(), member) for (key, suffix), member in members if key]
+    named = [(name[1], name[2].lower(), member) for name, member in members if name]
     samples = [
         (key, [(suffix, m.offset_data, m.offset_data + m.size) for _, suffix, m in files])
         for key, files in groupby(named, key=lambda file: file[0])
