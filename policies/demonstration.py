@@ -10,6 +10,8 @@ from ..core.arrays import Array, Image, Pose
 from ..core.geometry import invert
 from ..robot.motion import rotate_twist, twist_between
 
+FROM_START_PX = 320  # of a picture's longer side
+
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
@@ -44,8 +46,22 @@ class Stage:
 
 
 @dataclass(frozen=True, eq=False)
+class FromStart:
+    """The whole task, from the pose at which trials begin, with a picture for each time.
+
+    The trajectory is relative to `base_T_start`. Its first opening is the one that the gripper was
+    keeping then: 0 if it held something.
+    """
+
+    base_T_start: Pose
+    trajectory: Trajectory
+    images: Sequence[Image]  # shrunk to FROM_START_PX at most
+
+
+@dataclass(frozen=True, eq=False)
 class Demonstration:
     stages: Sequence[Stage]
     K: Array
     tool_T_camera: Pose
     origin: Mapping[str, Any] = field(default_factory=dict)  # where it was made; no policy reads it
+    from_start: FromStart | None = None  # a second showing, for policies that clone all of it

@@ -1,0 +1,1 @@
+"""The baselines of the DOME paper: their networks, and how they act."""
