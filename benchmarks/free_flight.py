@@ -5,19 +5,18 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-import trimesh
-from scipy.spatial import KDTree
 
 from showonce.core.geometry import intrinsics, invert, looking_down, make_pose, rotation_vector
 from showonce.core.objects.procedural import random_object
+from showonce.core.objects.symmetry import ROUND, symmetry_order
 from showonce.core.objects.textures import random_colour, random_surface
 from showonce.core.scene import Material, Model, Part, Scene, View
 from showonce.datagen.scenery import random_lighting
 from showonce.policies.servo.command import ServoStatus
 from showonce.sim.scene_renderer import LoadedScene
+from showonce.trials.true_masks import Found
 
 TOLERANCE_MM, TOLERANCE_DEG = 3.75, 2.0
-ROUND = 0  # as an order of symmetry
 _START_HEIGHT_M = 0.45
 _WORKSPACE_M = np.array([0.2, 0.15])
 _FOV_RAD = np.radians(50)
@@ -54,31 +53,6 @@ class Outcome:
 def painted(model, rng):
     paint = Material(random_colour(rng))
     return replace(model, parts=tuple(replace(part, material=paint) for part in model.parts))
-
-
-def symmetry_order(model):
-    """How many turns about the vertical leave the model the same, or ROUND for any.
-
-    Print tells the sides of a box apart, but a round object counts as round whatever is on it.
-    """
-    mesh = trimesh.util.concatenate(
-        [trimesh.Trimesh(part.vertices_m, part.faces, process=False) for part in model.parts]
-    )
-    surface = KDTree(trimesh.sample.sample_surface(mesh, 30_000, seed=0)[0])
-
-    def miss_m(turn_rad):
-        turned_m = surface.data[::30] @ make_pose(rotvec_rad=(0, 0, turn_rad))[:3, :3]
-        return np.quantile(surface.query(turned_m)[0], 0.97)
-
-    tolerance_m = 0.0015 + 0.04 * model.radius_m  # a scan is never exactly symmetric
-    if all(miss_m(turn_rad) < tolerance_m for turn_rad in (0.2, 0.5, 1.3, 2.8)):
-        return ROUND
-    looks = {id(part.material) for part in model.parts}
-    if len(looks) > 1 or model.parts[0].material.texture is not None:
-        return 1
-    misses_m = {order: miss_m(2 * np.pi / order) for order in range(2, 17)}
-    tolerance_m = min(tolerance_m, 1.25 * min(misses_m.values()))
-    return max((order for order in misses_m if misses_m[order] < tolerance_m), default=1)
 
 
 def _table(rng):
@@ -141,7 +115,7 @@ class Flight:
     def true_masks(self):
         """Of each object, in the picture that the servo was last given."""
         began_s = time.process_time()
-        instances = self._scene.render(self.view).instances
+        instances = self._scene.instances(self.view)
         self._masks_s += time.process_time() - began_s  # not a servo's own time
         return [instances == number for number in range(1, len(self.view.world_T_models))]
 
@@ -184,3 +158,16 @@ class Flight:
     def _image(self):
         noise = self._noise[self._rng.integers(64) :][: self.conditions.height_px]
         return cv2.add(self._scene.image(self.view), noise, dtype=cv2.CV_8U)
+
+
+class TrueFinder:
+    """Stands in for the Segmenter, with the renderer's masks."""
+
+    threshold = 0.5
+
+    def __init__(self, flight):
+        self.flight, self.reference_mask = flight, flight.reference_mask
+
+    def candidates(self, image):
+        mask = self.flight.true_masks()[0]
+        return [Found(mask)] if mask.any() else []

@@ -1,7 +1,7 @@
 """How close Servo ends to the demonstrated pose, and how long it takes, beside SIFT and RANSAC.
 
     python benchmarks/precision.py meshes=DIR trials=200 out=runs/precision.jsonl
-    python benchmarks/precision.py methods=noisy_masks trials=50
+    python benchmarks/precision.py methods=true_masks trials=50
 
 Each object appears as it is and painted plain. With `out`, a stopped run continues.
 """
@@ -22,14 +22,14 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", LP_NUM_THREADS=
 import cv2
 import numpy as np
 
-from showonce.benchmarks.free_flight import ROUND, Conditions, Flight, Outcome, painted
-from showonce.benchmarks.mask_noise import NoisyFinder, TrueFinder
+from showonce.benchmarks.free_flight import Conditions, Flight, Outcome, TrueFinder, painted
 from showonce.benchmarks.sift_servo import SiftServo
 from showonce.commands.main import run
 from showonce.configs.loader import check_choice, load_settings
 from showonce.core.errors import ShowonceError
 from showonce.core.objects.meshes import find_meshes, load_mesh
 from showonce.core.objects.procedural import random_object
+from showonce.core.objects.symmetry import ROUND
 from showonce.perception.reference import innermost_px
 from showonce.policies.servo.servo import Servo
 
@@ -41,12 +41,9 @@ def point_on(mask):
 
 # Only `servo` is the product as shipped. It is told neither a mask nor the distance.
 METHODS = {
-    "servo": lambda flight, rng: Servo(flight.reference, flight.K, point_on(flight.reference_mask)),
-    "sift": lambda flight, rng: SiftServo(flight),
-    "true_masks": lambda flight, rng: Servo(flight.reference, flight.K, finder=TrueFinder(flight)),
-    "noisy_masks": lambda flight, rng: Servo(
-        flight.reference, flight.K, finder=NoisyFinder(flight, rng)
-    ),
+    "servo": lambda flight: Servo(flight.reference, flight.K, point_on(flight.reference_mask)),
+    "sift": lambda flight: SiftServo(flight),
+    "true_masks": lambda flight: Servo(flight.reference, flight.K, finder=TrueFinder(flight)),
 }
 
 
@@ -84,16 +81,16 @@ def make_flight(settings, trial):
             others[i] for i in rng.permutation(len(others))[: settings.conditions.distractors]
         ]
     model = painted(model, rng) if trial % 2 else model
-    return Flight(model, rng, settings.conditions, others), model, rng
+    return Flight(model, rng, settings.conditions, others), model
 
 
 def _run_trial(settings, job):
     trial, method = job
     cv2.setNumThreads(1)
-    flight, model, rng = make_flight(settings, trial)
+    flight, model = make_flight(settings, trial)
     with closing(flight):
         try:
-            outcome = flight.fly(METHODS[method](flight, rng))
+            outcome = flight.fly(METHODS[method](flight))
         except ShowonceError as error:  # a refused reference is a failure, with the camera unmoved
             outcome = Outcome("refused", str(error), *flight.errors(flight.start), 0, 0, [])
     is_plain = all(part.material.texture is None for part in model.parts)

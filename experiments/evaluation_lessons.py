@@ -35,6 +35,7 @@ from ..trials.simulated import Episode, run_episode, trial_world
 from ..trials.sorting import SortStaging, read_recorded_keyframes
 from .evaluation_settings import EvaluateSettings
 from .trial_policies import wrist_policies
+from .true_mask_lesson import TrueMaskLesson
 
 
 @dataclass(frozen=True)
@@ -168,5 +169,7 @@ class KeyframeLesson:
 
 
 def lesson_for(job: Job) -> Lesson:
+    if noise := job.settings.sim.true_masks:
+        return TrueMaskLesson(job.out / job.demonstration, job.settings, job.weights, noise)
     lessons: dict[str, Callable[[Job], Lesson]] = {REARRANGE: VideoLesson, SORT: KeyframeLesson}
     return lessons.get(job.task, WristLesson)(job)

@@ -26,6 +26,7 @@ WAYS = {  # by policy; all others learn from the wrist camera
     VIDEO: Way("a person's video", (REARRANGE,), REARRANGE),
     META: Way("three keyframes", (SORT,), SORT),
 }
+_WITH_MASKS = ("servo", "dome", "dome_h")
 _ALL_TASKS = [task for way in (WRIST, *WAYS.values()) for task in way.tasks]
 
 
@@ -57,6 +58,11 @@ class EvaluateSettings(Launching, TrialSettings):
         self._resolve_tasks()
         check_range("objects", self.objects, 1, self.trials)
         check_range("workers", self.workers, 1, 256)
+        if self.sim.true_masks and not set(self.policy) <= set(_WITH_MASKS):
+            raise ShowonceError(
+                "sim.true_masks stands in for the segmenter, so it suits only "
+                f"policy={','.join(_WITH_MASKS)}."
+            )
         if self.gif and not self.video:
             raise ShowonceError("gif=true is made from the videos, so it needs video=true.")
         if self.demo is not None and (self.meshes or self.objects):

@@ -97,4 +97,7 @@ def _record(job: Job, lesson: Lesson, episode: Episode) -> TrialResult:
         cause=episode.cause,
         clip=lesson.clip,
         plan=lesson.plan_text,
+        align_s=episode.align_s,
+        limited_s=episode.limited_s,
+        true_masks=episode.true_masks,
     )

@@ -19,6 +19,7 @@ from ..policies.catalogue import POLICIES, Ingredients
 from ..policies.demonstration import Demonstration
 from ..policies.imitation import Imitation
 from ..policies.policy import Policy, Refusal
+from ..policies.servo.finding import Finder
 from .artifacts import local_weights
 from .trial_settings import META, VIDEO, TrialSettings
 
@@ -78,13 +79,13 @@ def wrist_policies(
             masks[index] = finders[index].reference_mask
     except NoObjectError as error:
         return dict.fromkeys(names, Refusal(str(error))), masks
-    return {name: _imitation(name, shown, finders, settings, weights) for name in names}, masks
+    return {name: imitation(name, shown, finders, settings, weights) for name in names}, masks
 
 
-def _imitation(
+def imitation(
     name: str,
     shown: Demonstration,
-    finders: Sequence[Segmenter],
+    finders: Sequence[Finder],
     settings: TrialSettings,
     weights: Mapping[str, Path],
 ) -> Policy:

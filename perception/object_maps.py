@@ -29,10 +29,16 @@ class ObjectMaps:
         shown = reference_input(network.settings, reference, mask)
         self._condition = network.condition(torch.from_numpy(shown)[None])
 
-    @torch.inference_mode()
     def logits(self, image: Image, zoom: float = 1.0) -> Array:
         """(3, h, w), at `zoom` times the network's usual resolution."""
-        small = scaled_to(image, max(32, round(zoom * self._network.settings.image_px)), 16)
+        return self.logits_of(self.scaled(image, zoom))
+
+    def scaled(self, image: Image, zoom: float = 1.0) -> Image:
+        return scaled_to(image, max(32, round(zoom * self._network.settings.image_px)), 16)
+
+    @torch.inference_mode()
+    def logits_of(self, small: Image) -> Array:
+        """(3, h, w) of a picture that is already `scaled`, or of a part of one."""
         return np.ascontiguousarray(
             self._network(torch.from_numpy(small)[None], self._condition)[0]
         )

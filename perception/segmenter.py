@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
@@ -16,7 +17,7 @@ from ..networks.loading import load_network
 from ..networks.matcher import MatcherNetwork
 from ..networks.segmenter import CONTACT, OBJECT, TARGET, SegmenterNetwork
 from .identity import Identity
-from .instances import blobs, distinct, objects
+from .instances import blobs, distinct, iou, objects
 from .object_maps import ObjectMaps, resize_mask, scaled_to
 from .reference import check_point, reference_masks
 from .settings import THRESHOLD
@@ -25,6 +26,8 @@ _WORKING_PX = 640  # long side of the picture that cut-outs are taken from
 _MAX_OBJECTS = 8  # to check; each check costs a third as much as the whole U-Net
 _MAX_PROPOSALS = 4
 _PROPOSAL_RANGE = 5.0  # logits below the U-Net's favourite
+_MARGIN_PX, _GRID_PX = 16, 32  # of a window, at the U-Net's resolution; the grid is its stride
+_MIN_OVERLAP = 0.4  # IoU of one object's masks in two frames of a video
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,15 @@ def _working_picture(image: Image) -> Image:
 
 def _enlarged(masks: list[Mask], picture: Image) -> list[Mask]:
     return [large for mask in masks if (large := resize_mask(mask, picture.shape)).any()]
+
+
+def _window(mask: Mask) -> tuple[slice, slice]:
+    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    left, top = (max(low - _MARGIN_PX, 0) // _GRID_PX * _GRID_PX for low in (x, y))
+    right, bottom = (
+        -(-(high + _MARGIN_PX) // _GRID_PX) * _GRID_PX for high in (x + width, y + height)
+    )
+    return slice(top, bottom), slice(left, right)
 
 
 class Segmenter:
@@ -112,6 +124,21 @@ class Segmenter:
         """Some of the image's proposals as candidates, best first."""
         found = self._scored(_working_picture(image), masks)
         return [each.resized(np.shape(image)) for each in found]
+
+    def followed(self, image: Image, last: Mask) -> Mask:
+        """The object whose mask was `last` a frame ago; all False if nothing overlaps that well.
+
+        Only the U-Net runs, and only around `last`, so identity is not checked again.
+        """
+        small = self._maps.scaled(_working_picture(image))
+        before = resize_mask(last, small.shape)
+        window, now = _window(before), np.zeros_like(before)
+        logits = self._maps.logits_of(np.ascontiguousarray(small[window]))
+        masks = objects(logits[OBJECT], logits[CONTACT]) + blobs(logits[OBJECT] > 0)
+        overlaps = [iou(mask, before[window]) for mask in masks]
+        if max(overlaps, default=0) >= _MIN_OVERLAP:
+            now[window] = masks[np.argmax(overlaps)]
+        return resize_mask(now, np.shape(image))
 
     def _objects(self, image: Image) -> list[Candidate]:
         picture = _working_picture(image)

@@ -4,12 +4,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.arrays import Array
+import numpy as np
+
+from ..core.arrays import Array, Image, Mask
+from ..core.pairs import ServoError
 from ..networks.servoer import ServoPredictor
 from ..perception.segmenter import Segmenter
+from .baselines.dome_h import HandCraftedPredictor
 from .demonstration import Stage
 from .dome import DomeServo
 from .imitation import Aligner
+from .servo.finding import Finder
 from .servo.servo import Servo
 from .settings import DomeSettings
 
@@ -20,7 +25,7 @@ class Ingredients:
 
     stage: Stage
     K: Array
-    segmenter: Segmenter
+    segmenter: Finder
     weights: Mapping[str, Path]  # by model
     dome: DomeSettings
 
@@ -37,13 +42,39 @@ def _servo(given: Ingredients) -> Aligner:
     return Servo(stage.image, given.K, stage.point_px, stage.distance_m, finder=given.segmenter)
 
 
+def _bottleneck_mask(given: Ingredients) -> Mask:
+    """From the network that draws the live masks, as in the paper, so that its bias cancels."""
+    finder, mask = given.segmenter, given.segmenter.reference_mask
+    if isinstance(finder, Segmenter) and (own := finder.followed(given.stage.image, mask)).any():
+        return own
+    return mask
+
+
+def _equation_1(given: Ingredients, predict: Callable[[Image, Mask], ServoError]) -> Aligner:
+    finder = given.segmenter
+    if isinstance(finder, Segmenter):
+        return DomeServo(
+            finder, predict, given.dome, finder.followed if given.dome.follow else None
+        )
+
+    def best_mask(image: Image) -> Mask:
+        found = finder.candidates(image)
+        return found[0].mask if found else np.zeros(image.shape[:2], bool)
+
+    return DomeServo(best_mask, predict, given.dome)
+
+
 def _dome(given: Ingredients) -> Aligner:
-    mask = given.segmenter.reference_mask
-    predict = ServoPredictor(given.stage.image, mask, given.weights["servoer"])
-    return DomeServo(given.segmenter, predict, given.dome)
+    mask = _bottleneck_mask(given)
+    return _equation_1(given, ServoPredictor(given.stage.image, mask, given.weights["servoer"]))
+
+
+def _dome_h(given: Ingredients) -> Aligner:
+    return _equation_1(given, HandCraftedPredictor(_bottleneck_mask(given), given.dome.tie_iou))
 
 
 POLICIES = {
     "servo": Recipe(_servo, "poses", ("segmenter", "matcher")),
     "dome": Recipe(_dome, "velocities", ("segmenter", "matcher", "servoer")),
+    "dome_h": Recipe(_dome_h, "velocities", ("segmenter", "matcher")),
 }

@@ -21,15 +21,19 @@ def normalised_error(error: ServoError, width_px: int, height_px: int) -> Array:
 
 
 class DomeServo:
-    """Segments, predicts the error, moves in proportion to it, and stops when it is small."""
+    """Segments, predicts the error, moves in proportion to it, and stops when it is small.
+
+    With `follow`, which finds the last frame's object again, it segments only when that fails.
+    """
 
     def __init__(
         self,
         segment: Callable[[Image], Mask],
         predict: Callable[[Image, Mask], ServoError],
         settings: DomeSettings,
+        follow: Callable[[Image, Mask], Mask] | None = None,
     ) -> None:
-        self._segment, self._predict = segment, predict
+        self._segment, self._predict, self._follow = segment, predict, follow
         self._gains = settings.gain * _GAINS
         xy, turn = settings.threshold_xy, settings.threshold_deg / 180
         self._thresholds = np.array([xy, xy, settings.threshold_scale, turn])
@@ -37,9 +41,11 @@ class DomeServo:
 
     def reset(self) -> None:
         self._unseen = 0
+        self._last: Mask | None = None
 
     def step(self, image: Image, _base_T_camera: Pose, _time_s: float, /) -> ServoCommand:
-        mask = self._segment(image)
+        mask = self._look(image)
+        self._last = mask if mask.any() else self._last
         self._unseen = 0 if mask.any() else self._unseen + 1
         if self._unseen:
             status = ServoStatus.MOVING if self._unseen < _PATIENCE else ServoStatus.NOT_FOUND
@@ -50,3 +56,10 @@ class DomeServo:
         v_x, v_y, v_z, w_z = error * self._gains
         reason = "the predicted error is above the threshold"
         return ServoCommand(np.array([v_x, v_y, v_z, 0, 0, w_z]), mask=mask, reason=reason)
+
+    def _look(self, image: Image) -> Mask:
+        if self._follow is not None and self._last is not None:
+            mask = self._follow(image, self._last)
+            if mask.any():
+                return mask
+        return self._segment(image)

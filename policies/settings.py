@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from ..configs.loader import check_range
 from ..core.errors import ShowonceError
 
 REPLAYS = ("poses", "velocities")
@@ -16,8 +17,11 @@ class DomeSettings:
     threshold_xy: float = 0.005  # of e_xy, as a share of the image's side
     threshold_scale: float = 0.02  # of e_s - 1
     threshold_deg: float = 2.0  # of e_r
+    follow: bool = True  # track the object once it is found; false searches every whole frame
+    tie_iou: float = 0.04  # dome_h takes the least of the turns that match this nearly as well
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if not 0 < value < math.inf:
+        check_range("dome.tie_iou", self.tie_iou, 0, 1)
+        for name in ("gain", "threshold_xy", "threshold_scale", "threshold_deg"):
+            if not 0 < getattr(self, name) < math.inf:
                 raise ShowonceError(f"dome.{name} must be a finite number above 0.")

@@ -83,7 +83,7 @@ class SimCamera:
 
     def frame(self) -> Frame:
         world, imperfections = self._world, self._world.setup.imperfections
-        snapshot = world.previous if imperfections.latency else world.snapshot()
+        snapshot = world.exposed()
         image = world.scene.image(world.camera_view(snapshot))
         return Frame(degraded(image, self._rng) if imperfections.noise else image, snapshot.time_s)
 

@@ -53,9 +53,10 @@ def demonstration_layout(targets: Sequence[Target]) -> Layout:
     return Layout([BASE_T_AREA @ make_pose((x_m, 0, 0)) for x_m in places_m])
 
 
-def random_pose(rng: Generator, area_m: Array) -> Pose:
+def random_pose(rng: Generator, area_m: Array, max_yaw_rad: float = np.pi) -> Pose:
     x_m, y_m = rng.uniform(-area_m / 2, area_m / 2)
-    return np.asarray(BASE_T_AREA @ make_pose((x_m, y_m, 0), (0, 0, rng.uniform(-np.pi, np.pi))))
+    yaw_rad = rng.uniform(-max_yaw_rad, max_yaw_rad)
+    return np.asarray(BASE_T_AREA @ make_pose((x_m, y_m, 0), (0, 0, yaw_rad)))
 
 
 def _discs(pose: Pose, room_m: Sequence[tuple[float, float]]) -> list[Array]:
@@ -69,10 +70,12 @@ def _apart(some: list[Array], others: list[Array]) -> bool:
     return all(np.linalg.norm(a[:2] - b[:2]) > a[2] + b[2] for a in some for b in others)
 
 
-def random_layout(targets: Sequence[Target], rng: Generator, distractors: bool) -> Layout:
-    """Targets anywhere in the area at any yaw. Their poses do not depend on `distractors`."""
+def random_layout(
+    targets: Sequence[Target], rng: Generator, distractors: bool, max_yaw_rad: float = np.pi
+) -> Layout:
+    """Targets anywhere in the area, and turned. Their poses do not depend on `distractors`."""
     while True:
-        poses = [random_pose(rng, AREA_M) for _ in targets]
+        poses = [random_pose(rng, AREA_M, max_yaw_rad) for _ in targets]
         rooms = [_discs(pose, target.room_m) for pose, target in zip(poses, targets, strict=True)]
         if all(_apart(room, other) for i, room in enumerate(rooms) for other in rooms[:i]):
             break

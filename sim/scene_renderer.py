@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ..core.arrays import Image
+from ..core.arrays import Array, Image
 from ..core.errors import ShowonceError
 from ..core.geometry import OPENCV_T_OPENGL
 from ..core.scene import SHADOWLESS_RADIUS_M, Material, Part, Rendering, Scene, View
@@ -149,13 +149,17 @@ class LoadedScene:
 
     def render(self, view: View) -> Rendering:
         """The picture and its instances."""
-        image = self.image(view)
+        return Rendering(self.image(view), self.instances(view))
+
+    def instances(self, view: View) -> Array:
+        """uint8: each pixel's object, counted from 1, or 0 for scenery."""
+        self._arrange(view)
         # Each geom is drawn in the colour that spells its place in the scene plus one.
         places = self._draw(1, segment=True).astype(np.int32) @ np.array([1, 1 << 8, 1 << 16])
         geoms = [self._scene.geoms[index].objid for index in range(self._scene.ngeom)]
         numbers = np.array([0, *self._model.geom_bodyid[geoms]])
         numbers[numbers > self._object_count] = 0
-        return Rendering(image, numbers.astype(np.uint8)[places])
+        return np.asarray(numbers.astype(np.uint8)[places])
 
     def close(self) -> None:
         self._gl.make_current()

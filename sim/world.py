@@ -87,6 +87,10 @@ class World:
         poses = {body.name: self.physics.pose(body.name) for body in self._bodies}
         return Snapshot(self.now_s(), poses)
 
+    def exposed(self) -> Snapshot:
+        """What a frame that arrives now shows."""
+        return self.previous if self.setup.imperfections.latency else self.snapshot()
+
     def camera_view(self, snapshot: Snapshot) -> View:
         """Through the head if the robot has one, else through the wrist camera."""
         if self.setup.head is not None:

@@ -20,6 +20,7 @@ _DRAFT_FILE = "unfinished.json"
 _CSV_COLUMNS = (
     *("policy", "task", "trial", "verdict", "outcome", "reason", "note"),
     *("duration_s", "error_mm", "error_deg", "started", "simulated", "format_version"),
+    *("align_s", "true_masks"),
 )
 
 

@@ -37,6 +37,9 @@ class TrialResult:
     note: str = ""  # the operator's
     started: str | None = None  # date and time, with an operator
     commands: str | None = None  # the log of what was asked of the robot, and what was sent
+    align_s: float | None = None  # spent aligning, if that led to a replay; in the simulator
+    limited_s: float | None = None  # for which the limits changed the commands; likewise
+    true_masks: str = ""  # the noise on the simulator's masks, if they stood in for the segmenter
     format_version: int = FORMAT_VERSION
 
     @property
@@ -73,6 +76,7 @@ class Summary:
     simulated: bool
     aborted: int  # of the trials
     comparisons: list[Comparison]
+    true_masks: str = ""
     format_version: int = FORMAT_VERSION
 
 
@@ -114,6 +118,7 @@ def _summary(
         results[0].simulated,
         sum(result.aborted for result in results),
         [_comparison(results, others) for others in rivals],
+        true_masks=results[0].true_masks,
     )
 
 
@@ -135,8 +140,9 @@ def summarise(results: Sequence[TrialResult]) -> list[Summary]:
     return rows
 
 
-def _robot(simulated: bool) -> str:
-    return "simulated" if simulated else "real"
+def _robot(row: TrialResult | Summary) -> str:
+    masks = f", true masks ({row.true_masks})" if row.true_masks else ""
+    return f"simulated{masks}" if row.simulated else "real"
 
 
 def comparison_cells(results: Sequence[TrialResult]) -> list[list[str]]:
@@ -146,7 +152,7 @@ def comparison_cells(results: Sequence[TrialResult]) -> list[list[str]]:
         for own, others in combinations(_grouped(of_task, "policy"), 2):
             first, found = own[0], _comparison(own, others)
             names, counts = f"{first.policy} : {found.other}", f"{found.wins} : {found.losses}"
-            p_value, robot = f"{found.p_value:.3g}", _robot(first.simulated)
+            p_value, robot = f"{found.p_value:.3g}", _robot(first)
             cells.append([names, first.task, str(found.pairs), counts, p_value, robot])
     header = ["policies", "task", "matched starts", "sole successes", "McNemar's p", "robot"]
     return cells and [header, *cells]
@@ -165,7 +171,7 @@ def table_cells(results: Sequence[TrialResult]) -> list[list[str]]:
             error = f"{row.median_error_mm:.2f} mm, {row.median_error_deg:.2f}°"
         count, interval = f"{row.successes}/{row.trials}", "{:.0%} to {:.0%}".format(*row.interval)
         count += f" ({row.aborted} aborted)" if row.aborted else ""
-        cells.append([row.policy, row.task, count, interval, error, _robot(row.simulated)])
+        cells.append([row.policy, row.task, count, interval, error, _robot(row)])
     return cells
 
 

@@ -14,7 +14,7 @@ from ..sim.layout import random_layout, random_lighting
 from ..sim.setup import Setup
 from ..sim.world import WIDTH_PX, World
 from .footage import FRAMES_PER_S, panel
-from .judges import bottleneck_error, judge
+from .judges import judge
 from .loop import Tick, run_policy
 
 _TICKS_PER_FRAME = round(1 / PERIOD_S / FRAMES_PER_S)
@@ -34,6 +34,9 @@ class Episode:
     final_errors: dict[int, tuple[float, float]] = field(default_factory=dict)  # by stage or goal
     frames: list[Image] = field(default_factory=list)
     evidence: list[Image] = field(default_factory=list)  # of a failure
+    align_s: float | None = None  # spent aligning, if that led to a replay
+    limited_s: float = 0.0  # for which the limits changed the commands
+    true_masks: str = ""  # the noise on them, if they stood in for the segmenter
 
 
 def _in_mm_and_degrees(error_m: float, error_rad: float) -> tuple[float, float]:
@@ -46,7 +49,7 @@ class Witness:
     def __init__(self, world: World, with_video: bool) -> None:
         self.episode = Episode()
         self._world, self._with_video, self._start_s = world, with_video, world.now_s()
-        self._ticks = 0
+        self._ticks = self._limited_ticks = 0
         self._last_look: Tick | None = None
 
     def __call__(self, tick: Tick) -> None:
@@ -56,9 +59,15 @@ class Witness:
             self._last_look = tick
         if action.phase == "align":
             target = self._world.setup.task.targets[action.stage]
-            errors = _in_mm_and_degrees(*bottleneck_error(target, self._world.physics))
+            errors = _in_mm_and_degrees(*target.bottleneck_error(self._world.physics))
             episode.final_errors[action.stage] = errors
             episode.curve.append((episode.duration_s, *errors))
+            episode.align_s = None
+        elif action.phase == "replay" and episode.curve:
+            episode.align_s = round(len(episode.curve) * PERIOD_S, 3)
+        if action.outcome is None and not np.allclose(tick.sent, action.twist):
+            self._limited_ticks += 1
+            episode.limited_s = round(self._limited_ticks * PERIOD_S, 3)
         if self._with_video and (self._ticks % _TICKS_PER_FRAME == 0 or action.outcome):
             episode.frames.append(self._frame(tick))
         self._ticks += 1
@@ -87,7 +96,9 @@ class Witness:
 def trial_world(setup: Setup, rng: Generator, distractors: bool) -> World:
     for_layout, for_lighting = rng.spawn(2)
     lighting = random_lighting(for_lighting) if setup.imperfections.lighting else setup.lighting
-    return World(setup, random_layout(setup.task.targets, for_layout, distractors), lighting)
+    max_yaw_rad = np.radians(setup.imperfections.max_yaw_deg)
+    layout = random_layout(setup.task.targets, for_layout, distractors, max_yaw_rad)
+    return World(setup, layout, lighting)
 
 
 def run_episode(

@@ -1,4 +1,4 @@
-"""The simulated tasks for a wrist camera: DOME's seven, and one in two stages."""
+"""The simulated tasks for a wrist camera: DOME's seven, one in two stages, and reaching."""
 
 from collections.abc import Callable
 from importlib import import_module

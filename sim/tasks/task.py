@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.arrays import Pose
-from ...core.geometry import looking_down, make_pose
+from ...core.geometry import invert, looking_down, make_pose, rotation_vector
 from ..bodies import Body
 from ..manipulator import MAX_OPENING_M, TOOL_T_CAMERA
 from ..physics import Physics
@@ -41,6 +41,20 @@ class Target:
         model = self.body.model
         height_m = max(0.26, model.extents_m[2] + max(0.19, 2.8 * model.radius_m))
         return np.asarray(looking_down((0, 0, height_m)) @ np.linalg.inv(TOOL_T_CAMERA))
+
+    def bottleneck_error(self, physics: Physics) -> tuple[float, float]:
+        """The tool's metres and radians from the nearest equivalent of the bottleneck.
+
+        The distance is that of the point of the tool's frame which belongs on the object's axis,
+        so that it does not count the yaw twice.
+        """
+        offset = physics.pose("tool", self.body.name) @ invert(self.target_T_bottleneck)
+        yaw_rad = np.arctan2(offset[1, 0], offset[0, 0])
+        if self.symmetry:
+            step_rad = 2 * np.pi / self.symmetry
+            yaw_rad = step_rad * np.round(yaw_rad / step_rad)
+        turn_rad = rotation_vector(make_pose(rotvec_rad=(0, 0, -yaw_rad)) @ offset)
+        return float(np.linalg.norm(offset[:3, 3])), float(np.linalg.norm(turn_rad))
 
 
 class Task(ABC):

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from showonce.benchmarks.free_flight import ROUND, Conditions, Flight, painted, symmetry_order
+from showonce.benchmarks.free_flight import Conditions, Flight, painted
 from showonce.core.geometry import make_pose
 from showonce.core.objects.meshes import find_meshes, load_mesh
 from showonce.core.objects.shapes import prism, rectangle, standing_model
+from showonce.core.objects.symmetry import ROUND, symmetry_order
 from showonce.core.scene import Material
 
 

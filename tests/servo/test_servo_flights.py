@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
-from showonce.benchmarks.free_flight import Conditions, Flight, painted
-from showonce.benchmarks.mask_noise import Found, NoisyFinder, TrueFinder
+from showonce.benchmarks.free_flight import Conditions, Flight, TrueFinder, painted
 from showonce.core.geometry import make_pose
 from showonce.core.objects.procedural import random_object
 from showonce.core.objects.shapes import circle, moved, prism, rectangle, standing_model
@@ -17,6 +16,8 @@ from showonce.core.scene import Material, Model
 from showonce.policies.servo.command import ServoStatus
 from showonce.policies.servo.control import MAX_SPEED_M_S, MAX_TURN_RAD_S
 from showonce.policies.servo.servo import Servo
+from showonce.sim.mask_noise import MaskNoise
+from showonce.trials.true_masks import Found
 
 RED = Material((0.8, 0.2, 0.15))
 BRICK = standing_model("brick", prism(rectangle(0.1, 0.05), 0.03, RED))
@@ -123,7 +124,10 @@ def test_a_symmetric_object_gets_the_smallest_turn(scene, model, least_turn_deg)
 @pytest.mark.parametrize("seed", range(3))
 def test_noisy_masks_do_not_shift_the_result(scene, seed):
     flight = scene("toy", seed)
-    finder = NoisyFinder(flight, np.random.default_rng(seed))
+    noise = MaskNoise(f"extra{seed + 1}", flight.reference_mask, np.random.default_rng(seed))
+    finder = TrueFinder(flight)
+    finder.reference_mask = noise.reference_mask
+    finder.candidates = lambda _: [Found(noise(flight.true_masks()[0]))]
     assert_aligned(flight.fly(Servo(flight.reference, flight.K, finder=finder)))
 
 
