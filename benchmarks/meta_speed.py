@@ -54,9 +54,7 @@ class OneTaskAtATime(MetaNetwork):
             weights = {name: value.clone() for name, value in self.initial_weights().items()}
             loss = self.inner_loss(weights, *example)
             slopes = torch.autograd.grad(loss, weights, create_graph=True)
-            stepped.append(
-                {n: w - self.settings.inner_rate * slopes[n] for n, w in weights.items()}
-            )
+            stepped.append({n: w - self.settings.step_rate * slopes[n] for n, w in weights.items()})
         return {name: torch.stack([each[name] for each in stepped])[None] for name in stepped[0]}
 
     def query_features(self, weights, seen):

@@ -17,17 +17,22 @@ from .shards import Example
 
 # The paper's test sets: who demonstrates, and whether the pictures are corrupted.
 TEST_SETS = {"set1": ("human", False), "set2": ("human", True), "set3": ("robot", True)}
+BACKGROUNDS = ("plain", "complex")
 _VALIDATION_QUERIES = 2
 _MIN_VISIBLE = 0.6
 _MARGIN = 0.02  # of the picture: a thing whose centre is nearer the border is half gone
 
 
-def _drawn(task: PlacingTask, kinds: list[str], rng: Generator) -> list[Episode]:
-    """A demonstration for each kind: another one each time, and of that kind, while any is left."""
+def _drawn(task: PlacingTask, kinds: list[str], rng: Generator, strict: int = 0) -> list[Episode]:
+    """A demonstration for each kind: another one each time, and of that kind, while any is left.
+
+    The first `strict` would sooner repeat one than be of the other kind.
+    """
     shown = [episode for episode in task.episodes if episode.demonstrator]
     drawn: list[Episode] = []
-    for kind in kinds:
-        order = [shown[index] for index in rng.permutation(len(shown))]
+    for slot, kind in enumerate(kinds):
+        pool = (task.shown_by(kind) or shown) if slot < strict else shown
+        order = [pool[index] for index in rng.permutation(len(pool))]
         drawn.append(min(order, key=lambda e: (drawn.count(e), e.demonstrator != kind)))
     return drawn
 
@@ -59,7 +64,8 @@ class MetaExamples:
         """Labels cover the demonstrations' first pictures, then the queries."""
         settings = self.settings
         kinds = ["human"] * settings.humans + ["robot"] * settings.robots
-        episodes = _drawn(task, kinds + ["robot"] * settings.queries, rng)
+        strict = len(kinds) if len(set(kinds)) == 1 else 0  # one domain must not see the other
+        episodes = _drawn(task, kinds + ["robot"] * settings.queries, rng, strict)
         absent = task.shown_by(None)
         for slot in range(len(kinds), len(episodes)):
             seen_already = episodes[slot] in episodes[:slot]
@@ -139,6 +145,9 @@ class MetaExamples:
                     "keyframes": shots[0].images,
                     "queries": [shot.images[0] for shot in shots[1:]],
                     "inside": [_inside(*pair) for pair in zip(queries, shots[1:], strict=True)],
+                    "shown_inside": _inside(shown, shots[0]),
+                    "bins": [sum(thing.is_bin for thing in query.things) for query in queries],
+                    "backgrounds": [task.background == name for name in BACKGROUNDS],
                 }
             )
         return {name: np.array([arrays[name] for arrays in sets]) for name in sets[0]}

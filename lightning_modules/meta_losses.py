@@ -46,7 +46,8 @@ def outer_losses(network: MetaNetwork, batch: Batch, weights: LossWeights) -> di
         name: batch[name][:, asked].transpose(1, 2) for name in ("points", "present", "absent")
     }
     worth = torch.where(batch["bins"], 1, weights.objects)[:, None, :, None]
-    return losses | _head_losses(network.answer(adapted, seen), labels, fair * worth)
+    answer = network.answer(adapted, seen, regress_all=weights.fcl_on_all_things)
+    return losses | _head_losses(answer, labels, fair * worth)
 
 
 def _head_losses(answer: Answer, labels: Batch, counts: Tensor) -> dict[str, Tensor]:
@@ -55,8 +56,10 @@ def _head_losses(answer: Answer, labels: Batch, counts: Tensor) -> dict[str, Ten
     wanted = torch.cat([spot(points, answer.grid) * present[..., None], absent[..., None]], -1)
     chances = torch.unflatten(answer.logits.float().log_softmax(-1), 1, counts.shape[1:3])
     entropies = -(wanted[:, None] * chances).sum(-1)
-    distances = (answer.regressed - points[:, 0]).norm(dim=-1)
+    regressed = slice(answer.regressed.shape[1])  # of the S J adaptations
+    truth = points.repeat(1, counts.shape[1], 1, 1)[:, regressed]
+    distances = (answer.regressed - truth).norm(dim=-1)
     return {
         "cl": _weighted_mean(entropies, counts * (present | absent)[:, None]),
-        "fcl": _weighted_mean(distances, counts[:, 0, 0] * present[:, 0]),
+        "fcl": _weighted_mean(distances, (counts * present[:, None]).flatten(1, 2)[:, regressed]),
     }

@@ -1,6 +1,7 @@
 """The meta-learner's settings. The paper's baselines are other values of them."""
 
 from dataclasses import dataclass, field
+from operator import mul
 
 from ...core.errors import ShowonceError
 from ...core.pretrained import MOBILENET
@@ -32,6 +33,7 @@ class MetaSettings:
     adapts: str = "deblocks"  # or "blocks": the blocks and heads too, as in the paper
     focus: bool = True  # the inner loss looks where the object was put; off: everywhere
     inner_rate: float = 1.0  # with no focus the target is a small share of the loss: try 30
+    even_step: bool = False  # scales that rate so that n and d leave the step's effect as it is
 
     def __post_init__(self) -> None:
         for key, low, high in (("width", 4, 1024), ("blocks", 1, 64), ("decay", 1e-3, 1e3)):
@@ -48,17 +50,23 @@ class MetaSettings:
             raise ShowonceError("module.network.kernel_sizes must list sizes of 1, 3, 5 or 7.")
         if self.adapts == "blocks" and self.focus:
             raise ShowonceError("module.network.adapts=blocks needs module.network.focus=false.")
-        if self.adapts == "deblocks" and not self.fusion:
-            raise ShowonceError(
-                "Without fusion the deblocks do not reach the answer, so "
-                "module.network.fusion=false needs module.network.adapts=blocks."
-            )
 
     @property
     def head_weights(self) -> list[float]:
         """The paper's λ, for each block that has a head."""
         powers = [self.decay**k for k in range(self.blocks if self.multi_head else 1)]
         return [power / sum(powers) for power in powers]
+
+    @property
+    def answer_weights(self) -> list[float]:
+        """Each head's share in the answer."""
+        return self.head_weights if self.fusion else [0.0] * (len(self.head_weights) - 1) + [1.0]
+
+    @property
+    def step_rate(self) -> float:
+        """A head's weight counts twice: in the inner loss, and then in the answer."""
+        effect = sum(map(mul, self.head_weights, self.answer_weights))
+        return self.inner_rate / effect if self.even_step else self.inner_rate
 
 
 @dataclass
@@ -95,6 +103,7 @@ class LossWeights:
     fcl: float = 1.0  # distance of the regressed point
     focus: float = 1.0  # cross-entropy of where the demonstration put its object
     objects: float = 0.25  # in the CL loss, of a target that is no bin
+    fcl_on_all_things: bool = False  # as the CL loss is; off: on the task's own bin alone
 
     def __post_init__(self) -> None:
         for key in ("cl", "fcl", "focus", "objects"):
@@ -102,16 +111,31 @@ class LossWeights:
 
 
 @dataclass
+class ScoringSettings:
+    """Of validation, and of `evaluate.py model=meta`."""
+
+    head: str | None = None  # cl or fcl; default: module.network.answers
+    refusals: bool = True  # off: the CL head always gives its best point, as the FCL head does
+    feature_maps: bool = False  # adds every head's maps to the pictures, and scores each alone
+
+    def __post_init__(self) -> None:
+        if self.head is not None:
+            check_choice("module.scoring.head", self.head, ("cl", "fcl"))
+
+
+@dataclass
 class Settings:
     network: MetaSettings = field(default_factory=MetaSettings)
     examples: ExampleSettings = field(default_factory=ExampleSettings)
     losses: LossWeights = field(default_factory=LossWeights)
+    scoring: ScoringSettings = field(default_factory=ScoringSettings)
     optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)
 
     def __post_init__(self) -> None:
         if not self.network.focus:  # nothing else could tell the things of one table apart
             check_range("module.examples.things, without a focus,", self.examples.things, 1, 1)
             check_range("module.examples.mixtures, without a focus,", self.examples.mixtures, 1, 1)
-        head = self.network.answers
-        if not getattr(self.losses, head):
-            raise ShowonceError(f"module.network.answers={head} needs module.losses.{head} over 0.")
+        heads = {"network.answers": self.network.answers, "scoring.head": self.scoring.head}
+        for key, head in heads.items():
+            if head and not getattr(self.losses, head):
+                raise ShowonceError(f"module.{key}={head} needs module.losses.{head} over 0.")

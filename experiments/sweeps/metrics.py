@@ -18,7 +18,10 @@ VALIDATION_METRICS = {
     "matcher": ("loss", "picks_right", "accepts_right", "rejects_all_wrong"),
     "servoer": ("loss", "e_xy_error_percent", "e_s_error_percent", "e_r_within_10_deg"),
     "actions": ("segment_score", "accuracy", "edit", "f1_10", "f1_25", "f1_50"),
-    "meta": ("success", "located", "unadapted", "refuses_absent", "set1", "set2", "set3"),
+    "meta": (
+        *("success", "located", "unadapted", "chance", "focused", "refuses_absent"),
+        *("set1", "set2", "set3", "set2_and_3"),  # those by background depend on the data
+    ),
 }
 
 

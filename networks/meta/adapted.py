@@ -56,7 +56,8 @@ class Adapted:
         chances = _chances(answer)
         if self._network.focus is not None:
             chances = self._sureness * self._matched_both_ways(chances, seen)
-        return goals_in(chances.view(answer.grid), answer.regressed[0, 0], self._network.settings)
+        regressed = answer.regressed[0, 0, 0]
+        return goals_in(chances.view(answer.grid), regressed, self._network.settings)
 
     def _adapted_at(self, seen: Tensor, point: Tensor) -> Weights:
         points = torch.stack([point, torch.stack([1 - point[0], point[1]])])

@@ -33,4 +33,4 @@ def goals_in(heat_maps: Tensor, regressed: Tensor, settings: MetaSettings) -> Go
 def goals_of(answer: Answer, settings: MetaSettings) -> Goals:
     """For each task's first adaptation, as (T, Q, …)."""
     chances = answer.logits[:, 0].float().softmax(-1)[..., :-1]
-    return goals_in(torch.unflatten(chances, -1, answer.grid), answer.regressed, settings)
+    return goals_in(torch.unflatten(chances, -1, answer.grid), answer.regressed[:, 0], settings)

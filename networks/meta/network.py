@@ -29,17 +29,21 @@ _BLOCKS = "blocks."
 class Answer:
     grid: tuple[int, ...]  # rows, columns
     logits: Tensor  # (T, A, Q, cells + 1) from the CL head; the last says that nothing matches
-    regressed: Tensor  # (T, Q, 2): the FCL head's point, for each task's first adaptation
+    regressed: Tensor  # (T, A or 1, Q, 2): the FCL head's point
 
 
 class MetaNetwork(LearnedNetwork):
     head_weights: Tensor
+    answer_weights: Tensor
 
     def __init__(self, settings: MetaSettings) -> None:
         super().__init__()
         self.settings = settings
         heads, width = len(settings.head_weights), settings.width
-        self.register_buffer("head_weights", torch.tensor(settings.head_weights), persistent=False)
+        for name in ("head_weights", "answer_weights"):
+            self.register_buffer(name, torch.tensor(getattr(settings, name)), persistent=False)
+        if not (settings.fusion or self.adapts_blocks):
+            heads = 1  # all share one deblock, or the earlier ones could not reach the answer
         self.stem, self.blocks = Stem(settings), Blocks(settings)
         self.focus = Focus(settings) if settings.focus else None
         # With a bias that opposes the CL kernel, the inner step favours the demonstrated look
@@ -96,7 +100,7 @@ class MetaNetwork(LearnedNetwork):
             # Nothing scales this gradient, as the trainer does the outer one, to fit float16.
             with torch.autocast(seen.device.type, enabled=False):
                 slopes = vmap(grad(self.inner_loss), (None, 0, 0))(weights, *examples)
-        rate, axes = self.settings.inner_rate, shares.shape[:2]
+        rate, axes = self.settings.step_rate, shares.shape[:2]
         return {n: (weights[n] - rate * slopes[n]).unflatten(0, axes) for n in weights}
 
     def adapt_at(self, seen: Tensor, points: Tensor, shares: Tensor) -> Weights:
@@ -119,9 +123,13 @@ class MetaNetwork(LearnedNetwork):
             frames = keyframes.shape[2]
             seen = self.look(keyframes.flatten(1, 2))
             return self.adapt(seen[:, None], shares.repeat_interleave(frames, 1)[:, None] / frames)
+        return self.adapt_at(*self.focused(keyframes), shares[:, None, :, None])
+
+    def focused(self, keyframes: Tensor) -> tuple[Tensor, Tensor]:
+        """What `adapt_at` takes: the first frames as seen, and the focus's points (T, D, 1, 2)."""
         seen = self.look(keyframes[:, :, 0])
         points = peak(self.focus_logits(keyframes, seen).softmax(-1), seen.shape[2:4])[0]
-        return self.adapt_at(seen, points[:, :, None], shares[:, None, :, None])
+        return seen, points[:, :, None]
 
     def focus_logits(self, keyframes: Tensor, first_seen: Tensor) -> Tensor:
         """(T, D, cells): where each demonstration put its object."""
@@ -133,8 +141,11 @@ class MetaNetwork(LearnedNetwork):
     def unadapted(self, tasks: int) -> Weights:
         return {name: p.expand(tasks, 1, *p.shape) for name, p in self.initial_weights().items()}
 
-    def answer(self, weights: Weights, seen: Tensor) -> Answer:
-        """For what `look` made of each task's queries, (T, Q, …)."""
+    def answer(self, weights: Weights, seen: Tensor, regress_all: bool = False) -> Answer:
+        """For what `look` made of each task's queries, (T, Q, …).
+
+        The FCL head is costly, so it answers for each task's first adaptation unless told.
+        """
         features = self.query_features(weights, seen)
         queries, grid = features.shape[1], tuple(features.shape[2:4])
         matrix = self._fusion(weights["deblock_weight"])
@@ -142,12 +153,20 @@ class MetaNetwork(LearnedNetwork):
         # The CL kernel goes into the matrix first: far cheaper than a fused map per adaptation.
         kernel = self.cl_kernel / len(self.cl_kernel)
         logits = torch.unflatten(matrix @ kernel @ cells.mT, 2, (queries, -1))
-        fused = torch.unflatten(cells @ matrix[:, 0], 1, (queries, -1))
+        chosen = slice(None if regress_all else 1)
+        fused = matrix[:, chosen].mT.flatten(1, 2) @ cells.mT
+        fused = fused.view(len(cells), -1, len(kernel), *logits.shape[2:])  # (T, A, C, Q, cells)
         if self.settings.target_recognition:
-            fused = fused + logits[:, 0, ..., None]
-        keypoints = fused.softmax(2).mT @ (cell_centres(grid, fused) - 0.5)
+            fused = fused + logits[:, chosen, None]
+        keypoints = (fused.softmax(-1) @ (cell_centres(grid, fused) - 0.5)).transpose(2, 3)
         nothing = 10 * self.nothing_logit.expand(*logits.shape[:3], 1)  # scaled, to learn as fast
-        return Answer(grid, torch.cat([logits, nothing], 3), self.fcl(keypoints.flatten(2)) + 0.5)
+        return Answer(grid, torch.cat([logits, nothing], 3), self.fcl(keypoints.flatten(3)) + 0.5)
+
+    def head_logits(self, weights: Weights, features: Tensor) -> Tensor:
+        """(T, Q, K, H, W): each head's term in the CL head's answer, for the first adaptation."""
+        kernels = self._fusion(weights["deblock_weight"])[:, 0] @ self.cl_kernel
+        kernels = kernels.view(-1, *features.shape[-2:]) / len(self.cl_kernel)
+        return torch.einsum("tqhwkc,tkc->tqkhw", features, kernels)
 
     def query_features(self, weights: Weights, seen: Tensor) -> Tensor:
         """Each task's queries through its own blocks, if those adapt."""
@@ -167,8 +186,8 @@ class MetaNetwork(LearnedNetwork):
 
     def _fusion(self, deblocks: Tensor) -> Tensor:
         """As one matrix (T, A, K C, C). Its bias would be the same in every cell, so has no say."""
-        if self.settings.fusion:
-            return (self.head_weights[:, None, None] * deblocks.mT).flatten(2, 3)
+        if self.settings.fusion or not self.adapts_blocks:
+            return (self.answer_weights[:, None, None] * deblocks.mT).flatten(2, 3)
         heads, width = deblocks.shape[2:4]
         last = torch.eye(heads * width, dtype=deblocks.dtype, device=deblocks.device)[:, -width:]
         return last.expand(*deblocks.shape[:2], -1, -1)

@@ -25,10 +25,10 @@ def flat_episode(rng, colours, demonstrator):
     return episode_of(demonstrator, frames if demonstrator else frames[:1], things)
 
 
-def flat_task(rng):
+def flat_task(rng, background=None):
     colours = [COLOURS[index] for index in rng.permutation(len(COLOURS))]
     kinds = ("human", "human", "robot", "robot", "robot", None)
-    return PlacingTask(tuple(flat_episode(rng, colours, kind) for kind in kinds))
+    return PlacingTask(tuple(flat_episode(rng, colours, kind) for kind in kinds), background)
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +39,8 @@ def flat_data(tmp_path_factory):
 def write_flat_data(folder):
     rng, manifest = np.random.default_rng(0), Manifest("episodes", {}, 288)
     for split, count in (("train", 256), ("val", 32)):
-        samples = [(f"{split}-{n}", encode_task(flat_task(rng))) for n in range(count)]
+        tasks = [flat_task(rng, "plain" if n % 3 else "complex") for n in range(count)]
+        samples = [(f"{split}-{n}", encode_task(task)) for n, task in enumerate(tasks)]
         manifest.shards.append(write_shard(folder / f"{split}.tar", split, samples))
     manifest.save(folder)
     return folder

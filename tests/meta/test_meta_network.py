@@ -95,6 +95,53 @@ def test_adaptation_is_the_same_in_inference_mode(settings):
     torch.testing.assert_close(inferred, logits(network, keyframes, queries))
 
 
+def adapted_to_things(settings):
+    """A network, the weights of three adaptations for each of two tasks, and their queries."""
+    network, keyframes, queries = made(settings, 2)
+    points, shares = torch.rand(2, 2, 3, 2).double(), torch.full((2, 1, 2, 3), 0.5).double()
+    weights = network.adapt_at(network.look(keyframes[:, :, 0]), points, shares)
+    return network, weights, network.look(queries)
+
+
+def test_the_fcl_head_answers_for_each_adaptation_as_it_would_alone():
+    network, weights, seen = adapted_to_things(replace(OURS, target_recognition=True))
+    alone = [network.answer({n: w[:, [a]] for n, w in weights.items()}, seen) for a in range(3)]
+    together = network.answer(weights, seen, regress_all=True).regressed
+    torch.testing.assert_close(together, torch.cat([each.regressed for each in alone], 1))
+    assert not torch.allclose(together[:, 0], together[:, 1])
+
+
+def test_the_heads_own_heat_maps_sum_to_the_answer():
+    network, weights, seen = adapted_to_things(replace(OURS, decay=3))
+    summed = network.head_logits(weights, seen).sum(2).flatten(2)
+    torch.testing.assert_close(summed, network.answer(weights, seen).logits[:, 0, :, :-1])
+
+
+def test_without_fusion_every_head_adapts_the_deblock_and_the_last_alone_answers():
+    network, weights, seen = adapted_to_things(replace(OURS, fusion=False))
+    answer = network.answer(weights, seen).logits[..., 0].sum()
+    shallow = network.blocks.heads[0][1].weight
+    of_queries, of_shallow_head = torch.autograd.grad(answer, [seen, shallow])
+    assert not of_queries[..., 0, :].any()
+    assert of_queries[..., 1, :].any()
+    assert of_shallow_head.any()
+
+
+@pytest.mark.parametrize(
+    "change", [{"blocks": 5}, {"decay": 10}, {"fusion": False}, {"multi_head": False}], ids=str
+)
+def test_an_even_step_moves_every_variants_answer_as_far(change):
+    def moved(settings):
+        network = MetaNetwork(replace(settings, even_step=True))
+        torch.nn.init.zeros_(network.deblock_weight)
+        seen = torch.ones(1, 1, 4, 4, len(settings.head_weights), settings.width)
+        weights = network.adapt_at(seen, torch.full((1, 1, 1, 2), 0.5), torch.ones(1, 1, 1, 1))
+        return network.answer(weights, seen).logits[..., 0].item()
+
+    assert moved(replace(OURS, **change)) == pytest.approx(moved(OURS), rel=1e-4)
+    assert moved(OURS) > 1
+
+
 def test_the_papers_form_learns_to_tell_two_demonstrations_apart():
     """The query is the same, so only the inner step can give each task its own answer."""
     network, keyframes, queries = made(replace(PAPER, width=8, blocks=1, inner_rate=3), 2)
@@ -122,7 +169,6 @@ def test_a_spots_peak_is_its_point():
         ({"width_px": 100}, "multiple of 32"),
         ({"kernel_sizes": [4]}, "sizes of 1, 3, 5 or 7"),
         ({"adapts": "blocks"}, "needs module.network.focus=false"),
-        ({"fusion": False}, "needs module.network.adapts=blocks"),
     ],
 )
 def test_settings_that_could_not_work_are_refused(change, message):

@@ -11,6 +11,7 @@ from showonce.commands.main import dispatch
 from showonce.configs.loader import CONFIGS
 from showonce.configs.models.meta import ExampleSettings
 from showonce.core.episodes import decode_task
+from showonce.core.errors import ShowonceError
 from showonce.core.images import read_image
 from showonce.core.shards import read_manifest
 from showonce.datamodules.data_sets import DataSets
@@ -48,11 +49,39 @@ def samples(flat_data):
     return read_samples(flat_data, read_manifest(flat_data).split("val")[0])
 
 
+def scored(run, data, out, *options):
+    dispatch(["evaluate", "model=meta", f"weights={run}", f"data={data}", f"out={out}", *options])
+    return json.loads((out / "summary.json").read_text())[0]["metrics"]
+
+
 def test_it_learns_from_either_demonstrator_and_only_by_adapting(flat_data, run, tmp_path):
-    dispatch(["evaluate", "model=meta", f"weights={run}", f"data={flat_data}", f"out={tmp_path}"])
-    metrics = json.loads((tmp_path / "summary.json").read_text())[0]["metrics"]
+    metrics = scored(run, flat_data, tmp_path, "module.scoring.feature_maps=true")
     assert min(metrics[f"val/set{n}"] for n in (1, 2, 3)) > 0.85
     assert metrics["val/unadapted"] < 0.5
+    assert metrics["val/chance"] == pytest.approx(1 / 3)
+    assert min(metrics[f"val/{name}"] for name in ("focused", "head1", "head2")) > 0.7
+    picture = read_image(tmp_path / "pictures" / "00.png")
+    assert picture.shape == (4 * 64, 3 * 64, 3)
+    assert not np.array_equal(picture[128:192], picture[192:])
+
+
+def test_the_metrics_by_background_agree_with_the_predictions(flat_data, run, tmp_path):
+    """So briefly trained, the FCL head is often wrong, and the metrics differ."""
+    metrics = scored(run, flat_data, tmp_path, "module.scoring.head=fcl")
+    lines = (tmp_path / "predictions" / "predictions.jsonl").read_text().splitlines()
+    located = np.array([json.loads(line)["located"] for line in lines])[..., :-1]
+    assert 0 < located.mean() < 0.8
+    plain = np.arange(len(located)) % 3 > 0
+    for n in range(3):
+        for name, tasks in (("plain", plain), ("complex", ~plain)):
+            assert metrics[f"val/set{n + 1}_{name}"] == pytest.approx(located[tasks, n].mean())
+    assert metrics["val/set2_and_3"] == pytest.approx(located[:, 1:].mean())
+
+
+def test_a_head_that_does_not_learn_is_not_scored():
+    words = "model=meta data=. out=. module.losses.fcl=0 module.scoring.head=fcl"
+    with pytest.raises(ShowonceError, match=r"head=fcl needs module\.losses\.fcl"):
+        read_train_settings(words.split())
 
 
 def test_heat_maps_before_and_after_go_to_wandb(run):
@@ -99,6 +128,14 @@ def test_labels_follow_the_augmented_picture(samples, augment):
         first, _, last = (np.median(i[y - 2 : y + 3, x - 2 : x + 3], (0, 1)) for i in shot.images)
         assert np.ptp(first) > 60  # a coloured square
         assert last.min() > 110  # under the white disc
+
+
+def test_training_on_people_adapts_to_no_robot_even_if_they_are_too_few(samples):
+    make = MetaExamples(ExampleSettings(humans=3, robots=0, absent_share=0), (64, 64))
+    for sample in samples[:8]:
+        tables = make(sample, np.random.default_rng(0), True)[0]["tables"]
+        kinds = [decode_task(sample).episodes[table].demonstrator for table in tables]
+        assert kinds == ["human", "human", "human", "robot"]  # the last is the query
 
 
 def test_rdaml_weighs_one_person_and_one_robot(samples):

@@ -57,7 +57,8 @@ def test_an_agents_run_logs_the_metric_and_all_that_the_workspace_shows(
     run = logged(home / "runs" / "sweeps" / "s1" / model)
     assert (run.runs[0].run_id, run.exit_codes) == (model, [0])
     assert any(sweep.metric.name in row for row in run.history)
-    assert {key for key in run.summary if key.startswith("val")} == set(validation_names(model))
+    validated = {key.removesuffix("_plain") for key in run.summary if key.startswith("val")}
+    assert validated == set(validation_names(model))
     for key in sweep.varied:
         assert reduce(dict.get, key.split("."), run.config) == point[key]
     shown = shown_keys(model, capsys)
