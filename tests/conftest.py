@@ -11,6 +11,16 @@ from showonce.core.shards import Manifest, write_shard
 ROOT = Path(__file__).parents[1]
 gc.set_threshold(20_000)  # as commands do
 
+# Many tests compare runs bit by bit, which a GPU does not allow. xdist's workers inherit both.
+os.environ.setdefault("SHOWONCE_TEST_GPUS", os.environ.get("CUDA_VISIBLE_DEVICES", "0"))
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
+@pytest.fixture
+def with_gpus():
+    """The environment for a command that may use the GPU."""
+    return os.environ | {"CUDA_VISIBLE_DEVICES": os.environ["SHOWONCE_TEST_GPUS"]}
+
 
 @pytest.fixture(scope="session", autouse=True)
 def offline_wandb(tmp_path_factory):
