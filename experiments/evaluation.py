@@ -1,4 +1,4 @@
-"""An evaluation: demonstrations, then trials of each policy on each task, then the report."""
+"""An evaluation: demonstrations, any learning, trials of each policy on each task, the report."""
 
 import json
 import shutil
@@ -12,11 +12,14 @@ from tqdm import tqdm
 
 from ..configs.launching import LAUNCHING_KEYS
 from ..core.files import write_atomically
+from ..policies.demonstration import Demonstration
 from ..trials.footage import write_gif
 from ..trials.log import TrialLog, write_summary
 from ..trials.results import TrialResult
 from .artifacts import use_weights
+from .baselines.records import LEARNED
 from .evaluation_demonstrations import Source, demonstrations_by_task, save_source
+from .evaluation_learning import learning_needs, plan_learning, run_learning
 from .evaluation_lessons import Job
 from .evaluation_resuming import RUN_FILE, continue_run
 from .evaluation_settings import EvaluateSettings, suits
@@ -43,6 +46,19 @@ class Evaluation:
         return self.out / "report.html"
 
 
+def _folder(task: str, index: int, count: int) -> str:
+    return f"demonstrations/{task}" + (f"-{index}" if count > 1 else "")
+
+
+def _wrist_demonstrations(by_task: Mapping[str, Sequence[Source]]) -> dict[str, Demonstration]:
+    return {
+        _folder(task, index, len(shown)): source
+        for task, shown in by_task.items()
+        for index, source in enumerate(shown)
+        if isinstance(source, Demonstration)
+    }
+
+
 def _plan(
     settings: EvaluateSettings,
     demonstrations: Mapping[str, Sequence[Source]],
@@ -56,8 +72,9 @@ def _plan(
     for task, shown in demonstrations.items():
         policies = [policy for policy in settings.policy if suits(policy, task)]
         for index, source in enumerate(shown):
-            folder = f"demonstrations/{task}" + (f"-{index}" if len(shown) > 1 else "")
-            if not (in_use or folder in evaluation.warnings):  # no trial has shown it to be whole
+            folder = _folder(task, index, len(shown))
+            is_used = folder in evaluation.warnings or (out / LEARNED / Path(folder).name).exists()
+            if not (in_use or is_used):  # nothing has shown it to be whole
                 shutil.rmtree(out / folder, ignore_errors=True)
                 save_source(source, out / folder)
             left = [
@@ -106,8 +123,11 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
     if not resumes:
         require_unused(out)
     check_launcher(settings, trial_needs(settings), out)
+    if settings.learners and not settings.learned:
+        check_launcher(settings, learning_needs(settings), out)
     weights = checked_weights(settings)
     demonstrations = demonstrations_by_task(settings)
+    to_learn = plan_learning(settings, _wrist_demonstrations(demonstrations), out)
     provenance = provenance_of(settings, weights)
     config = provenance["settings"] | {"weights_sha256": provenance["weights_sha256"]}
     if not resumes:
@@ -125,6 +145,7 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
                 use_weights(run, model, file)
             try:
                 with Termination().handled():
+                    run_learning(to_learn, settings, out)
                     _run_trials(jobs, settings, log, evaluation)
             finally:
                 _put_in_order(log, evaluation, settings, demonstrations)

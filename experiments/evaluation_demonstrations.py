@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
@@ -20,9 +21,11 @@ from ..sim.tasks import TASKS
 from ..sim.world import wrist_lens
 from ..trials.origins import ORIGIN_FILE, read_origin, write_origin
 from ..trials.rearranging import Staging
-from ..trials.scripted import demonstrate
+from ..trials.scripted import demonstrate, demonstrate_from_start
 from ..trials.sorting import SortStaging
-from .evaluation_settings import WAYS, EvaluateSettings
+from .baselines.learning import require_learnable
+from .evaluation_settings import WAYS, EvaluateSettings, suits
+from .trial_settings import CLONERS
 
 # A wrist-camera demonstration, a person who is yet to be filmed, or the folder of a filmed one.
 Source: TypeAlias = Demonstration | Origin | Path
@@ -31,6 +34,17 @@ _STAGINGS: dict[str, type[Staging | SortStaging]] = {REARRANGE: Staging, SORT: S
 
 def _scripted(origin: Origin, settings: EvaluateSettings) -> Demonstration:
     return demonstrate(build_setup(origin, settings.sim), origin)
+
+
+def _for_learners(shown: Demonstration, settings: EvaluateSettings) -> Demonstration:
+    """With a second showing, from the start, if a policy clones that."""
+    origin = Origin(**shown.origin)
+    names = [name for name in settings.learners if suits(name, origin.task)]
+    if set(CLONERS) & set(names) and len(shown.stages) == 1:
+        from_start = demonstrate_from_start(build_setup(origin, settings.sim), origin)
+        shown = replace(shown, from_start=from_start)
+    require_learnable(shown, names, f"task={origin.task}", "")
+    return shown
 
 
 def _of_meshes(folder: Path, settings: EvaluateSettings) -> Iterator[Demonstration]:
@@ -114,6 +128,8 @@ def demonstrations_by_task(settings: EvaluateSettings) -> dict[str, Sequence[Sou
             return {_filmed_task(settings.demo, settings): [settings.demo]}
         demonstration = _saved(settings.demo, settings)
         settings.require_suited([demonstration.origin["task"]])
+        remedy = "Give one from a run with that policy, or leave out demo."
+        require_learnable(demonstration, settings.learners, f"demo={settings.demo}", remedy)
         return {demonstration.origin["task"]: [demonstration]}
     by_task: dict[str, Sequence[Source]] = {}
     for task in settings.task:
@@ -121,8 +137,9 @@ def demonstrations_by_task(settings: EvaluateSettings) -> dict[str, Sequence[Sou
             by_task[task] = _to_film(task, settings)
         elif task == "grasp" and settings.meshes is not None:
             count = settings.objects or settings.trials
-            by_task[task] = list(islice(_of_meshes(settings.meshes, settings), count))
+            graspable = islice(_of_meshes(settings.meshes, settings), count)
+            by_task[task] = [_for_learners(shown, settings) for shown in graspable]
         else:
             origins = [Origin(task, settings.seed, n) for n in range(settings.objects or 1)]
-            by_task[task] = [_scripted(origin, settings) for origin in origins]
+            by_task[task] = [_for_learners(_scripted(each, settings), settings) for each in origins]
     return by_task

@@ -9,7 +9,7 @@ from ..configs.loader import check_choice, check_range
 from ..core.errors import ShowonceError
 from ..robot.safety import Limits
 from ..sim.settings import REARRANGE, SORT, WRIST_TASK_NAMES, Imperfections
-from .trial_settings import META, VIDEO, TrialSettings
+from .trial_settings import LEARNERS, META, VIDEO, TrialSettings
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,9 @@ class Way:
 
 
 WRIST = Way("the wrist camera", WRIST_TASK_NAMES, "grasp")
+_ONE_STAGE = Way(
+    "a demonstration of one stage", tuple(task for task in WRIST.tasks if task != "stack"), "grasp"
+)
 WAYS = {  # by policy; all others learn from the wrist camera
     VIDEO: Way("a person's video", (REARRANGE,), REARRANGE),
     META: Way("three keyframes", (SORT,), SORT),
@@ -31,7 +34,7 @@ _ALL_TASKS = [task for way in (WRIST, *WAYS.values()) for task in way.tasks]
 
 
 def way_of(policy: str) -> Way:
-    return WAYS.get(policy, WRIST)
+    return WAYS.get(policy, _ONE_STAGE if policy in LEARNERS else WRIST)
 
 
 def suits(policy: str, task: str) -> bool:
@@ -43,6 +46,7 @@ class EvaluateSettings(Launching, TrialSettings):
     task: list[str] = field(default_factory=list)  # a name, a list or all that suit the policy
     rig: Path | None = None  # a rig file, for trials on a robot; --help then lists their settings
     model: str | None = None  # scores its weights on data=DIR instead; likewise for --help
+    clips: Path | None = None  # plans and scores a data set's videos instead; likewise for --help
     distractors: bool = True  # other objects on the table
     objects: int | None = None  # demonstrations per wrist-camera task; default: 1
     meshes: Path | None = None  # a folder of objects for grasp or rearrange
@@ -71,7 +75,7 @@ class EvaluateSettings(Launching, TrialSettings):
             raise ShowonceError(
                 f"meshes=DIR holds objects to grasp, so task must include grasp or {REARRANGE}."
             )
-        if self.objects is not None and WRIST not in map(way_of, self.policy):
+        if self.objects is not None and WAYS.keys() >= set(self.policy):
             raise ShowonceError(
                 f"Each trial of {self.task[0]} has its own objects. Leave out objects."
             )

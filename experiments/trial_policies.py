@@ -21,10 +21,10 @@ from ..policies.imitation import Imitation
 from ..policies.policy import Policy, Refusal
 from ..policies.servo.finding import Finder
 from .artifacts import local_weights
-from .trial_settings import META, VIDEO, TrialSettings
+from .trial_settings import LEARNERS, META, VIDEO, TrialSettings
 
 POLICY_MODELS = {name: recipe.models for name, recipe in POLICIES.items()}
-POLICY_MODELS |= {VIDEO: ("actions",), META: ("meta",)}
+POLICY_MODELS |= {VIDEO: ("actions",), META: ("meta",)} | dict.fromkeys(LEARNERS, ())
 
 
 def weights_key(model: str) -> str:
@@ -40,7 +40,7 @@ def checked_weights(settings: TrialSettings) -> dict[str, Path]:
         for model in POLICY_MODELS[name]:
             if model not in files:
                 files[model] = _checked_file(settings, name, model)
-    for key in ("matcher_weights", "servoer_weights"):
+    for key in ("weights", "matcher_weights", "servoer_weights"):
         if getattr(settings, key) and key not in map(weights_key, files):
             print(f"warning: policy={','.join(settings.policy)} ignores {key}.", file=sys.stderr)
     return files
@@ -69,8 +69,12 @@ def provenance_of(settings: TrialSettings, weights: Mapping[str, Path]) -> dict[
 def wrist_policies(
     shown: Demonstration, settings: TrialSettings, weights: Mapping[str, Path]
 ) -> tuple[dict[str, Policy], list[Mask]]:
-    """Those that the settings name, and each stage's mask. One that cannot align is a Refusal."""
-    names = [name for name in settings.policy if name in POLICIES]
+    """Those named that find the object, and each stage's mask. One that cannot align is a Refusal.
+
+    If there are none, there are no masks either, and no network is loaded.
+    """
+    if not (names := [name for name in settings.policy if name in POLICIES]):
+        return {}, []
     masks = [np.zeros(stage.image.shape[:2], bool) for stage in shown.stages]
     finders, segmenter, matcher = [], weights["segmenter"], weights["matcher"]
     try:

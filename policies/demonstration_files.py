@@ -1,4 +1,4 @@
-"""A demonstration as a folder of JSON, PNG and CSV files. docs/demonstrations.md describes it."""
+"""A demonstration as a folder of JSON, pictures and CSV. docs/demonstrations.md describes it."""
 
 import csv
 import json
@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, Pose
 from ..core.errors import ShowonceError
 from ..core.files import write_atomically
 from ..core.geometry import make_pose, rotation_vector
-from ..core.images import read_image, write_image
-from .demonstration import Demonstration, Stage, Trajectory
+from ..core.images import encode_jpeg, read_image, write_image
+from .demonstration import Demonstration, FromStart, Stage, Trajectory
 from .servo.inputs import check_distance, check_intrinsics
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 had no showing from the start
 MAX_FILE_BYTES = 20_000_000  # half an hour of motion at 100 Hz
 INDEX_FILE = "demonstration.json"
+_FROM_START = "from-start"
 _COLUMNS = ["time_s", "x_m", "y_m", "z_m", "rx_rad", "ry_rad", "rz_rad", "opening_m"]
 
 
@@ -29,7 +30,16 @@ def save_demonstration(demonstration: Demonstration, folder: Path) -> None:
     """Writes the index last, so that a folder which has one is complete."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ShowonceError(f"{folder} exists and is not an empty folder. Choose another.")
+    if demonstration.from_start is not None:
+        _write_from_start(folder / _FROM_START, demonstration.from_start)
     extend_demonstration(demonstration, folder, 0)
+
+
+def add_from_start(demonstration: Demonstration, folder: Path) -> None:
+    """To a folder that holds the rest of this demonstration."""
+    assert demonstration.from_start is not None
+    _write_from_start(folder / _FROM_START, demonstration.from_start)
+    extend_demonstration(demonstration, folder, len(demonstration.stages))
 
 
 def extend_demonstration(demonstration: Demonstration, folder: Path, saved: int) -> None:
@@ -38,20 +48,18 @@ def extend_demonstration(demonstration: Demonstration, folder: Path, saved: int)
         stage_folder(folder, index).mkdir(parents=True, exist_ok=True)
         write_image(stage_folder(folder, index) / "bottleneck.png", stage.image)
         _write_trajectory(stage_folder(folder, index) / "trajectory.csv", stage.trajectory)
-    tool_T_camera = demonstration.tool_T_camera
     content = {
         "format_version": FORMAT_VERSION,
         "K": demonstration.K.tolist(),
-        "tool_T_camera": {
-            "position_m": tool_T_camera[:3, 3].tolist(),
-            "rotvec_rad": rotation_vector(tool_T_camera).tolist(),
-        },
+        "tool_T_camera": _encode_pose(demonstration.tool_T_camera),
         "stages": [
             {"point_px": stage.point_px, "distance_m": stage.distance_m}
             for stage in demonstration.stages
         ],
         "origin": dict(demonstration.origin),
     }
+    if demonstration.from_start is not None:
+        content["from_start"] = {"base_T_tool": _encode_pose(demonstration.from_start.base_T_start)}
     write_atomically(folder / INDEX_FILE, (json.dumps(content, indent=2) + "\n").encode())
 
 
@@ -61,10 +69,10 @@ def load_demonstration(folder: Path) -> Demonstration:
         raise ShowonceError(f"{folder} is not a demonstration: it has no {INDEX_FILE}.")
     try:
         content = json.loads(_read_text(path))
-        if content["format_version"] != FORMAT_VERSION:
+        if content["format_version"] not in range(1, FORMAT_VERSION + 1):
             raise ValueError(
                 f"its format_version is {content['format_version']}, and this release of showonce "
-                f"reads {FORMAT_VERSION}"
+                f"reads up to {FORMAT_VERSION}. Upgrade it if a newer one wrote this"
             )
         notes, mount = list(content["stages"]), content["tool_T_camera"]
         if not notes:
@@ -74,8 +82,10 @@ def load_demonstration(folder: Path) -> Demonstration:
         if any(stage.image.shape != stages[0].image.shape for stage in stages):
             raise ValueError("its stages' pictures differ in size")
         K = check_intrinsics(content["K"], width_px, height_px)
-        tool_T_camera = make_pose(*(_numbers(mount, k, 3) for k in ("position_m", "rotvec_rad")))
-        return Demonstration(stages, K, tool_T_camera, dict(content.get("origin", {})))
+        origin, from_start = dict(content.get("origin", {})), None
+        if "from_start" in content:
+            from_start = _read_from_start(folder / _FROM_START, content["from_start"])
+        return Demonstration(stages, K, _decode_pose(mount), origin, from_start)
     except (OSError, KeyError, TypeError, ValueError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ShowonceError(f"Cannot use {path}: {reason}. Repair it, or record again.") from error
@@ -92,6 +102,29 @@ def _numbers(content: dict[str, Any], key: str, count: int) -> Array:
     if values.shape != (count,) or not np.isfinite(values).all():
         raise ValueError(f"{key} must be {count} finite numbers")
     return values
+
+
+def _encode_pose(pose: Pose) -> dict[str, list[float]]:
+    return {"position_m": pose[:3, 3].tolist(), "rotvec_rad": rotation_vector(pose).tolist()}
+
+
+def _decode_pose(content: dict[str, Any]) -> Pose:
+    return make_pose(*(_numbers(content, key, 3) for key in ("position_m", "rotvec_rad")))
+
+
+def _write_from_start(folder: Path, from_start: FromStart) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for row, image in enumerate(from_start.images):
+        (folder / f"{row:05}.jpg").write_bytes(encode_jpeg(image))
+    _write_trajectory(folder / "trajectory.csv", from_start.trajectory)
+
+
+def _read_from_start(folder: Path, note: dict[str, Any]) -> FromStart:
+    trajectory = _read_trajectory(folder / "trajectory.csv")
+    images = [read_image(folder / f"{row:05}.jpg") for row in range(len(trajectory.times_s))]
+    if any(image.shape != images[0].shape for image in images):
+        raise ValueError(f"the pictures in {folder.name} differ in size")
+    return FromStart(_decode_pose(note["base_T_tool"]), trajectory, images)
 
 
 def _read_stage(folder: Path, note: dict[str, Any]) -> Stage:

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from ..core.arrays import Image, Mask
-from ..core.images import overlay_mask, write_image
+from ..core.errors import ShowonceError
+from ..core.images import overlay_mask, read_image, write_image
 from .demonstration import Demonstration
 from .demonstration_files import stage_folder
 
@@ -61,3 +62,17 @@ def review_demonstration(
     if warnings:
         (folder / WARNINGS_FILE).write_text("".join(f"{text}\n" for text in warnings))
     return warnings
+
+
+def reviewed_masks(demonstration: Demonstration, folder: Path) -> list[Mask]:
+    """Those of an earlier review, with no segmenter: where mask.png was drawn on."""
+    masks = []
+    for index, stage in enumerate(demonstration.stages):
+        path = stage_folder(folder, index) / "mask.png"
+        if not path.is_file() or (drawn := read_image(path)).shape != stage.image.shape:
+            raise ShowonceError(
+                f"{path} is missing, or of another size than its picture. Teach the task again, or "
+                "add servo to policy, which finds the object anew."
+            )
+        masks.append((drawn != stage.image).any(axis=2))
+    return masks

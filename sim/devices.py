@@ -76,22 +76,27 @@ def degraded(image: Image, rng: Generator) -> Image:
 
 
 class SimCamera:
-    """Renders only when it is asked for a frame."""
+    """Renders only when it is asked for a frame, whose sides are divided by `shrink`."""
 
-    def __init__(self, world: World, rng: Generator) -> None:
-        self._world, self._rng, self.K = world, rng, world.lens.K
+    def __init__(self, world: World, rng: Generator, shrink: int = 1) -> None:
+        self._world, self._rng, self._shrink = world, rng, shrink
+        offset_px = (1 / shrink - 1) / 2  # a pixel's coordinates are those of its middle
+        scale = np.array([[1 / shrink, 0, offset_px], [0, 1 / shrink, offset_px], [0, 0, 1]])
+        self.K = scale @ world.lens.K
 
     def frame(self) -> Frame:
         world, imperfections = self._world, self._world.setup.imperfections
         snapshot = world.exposed()
-        image = world.scene.image(world.camera_view(snapshot))
+        image = world.scene.image(world.camera_view(snapshot), self._shrink)
         return Frame(degraded(image, self._rng) if imperfections.noise else image, snapshot.time_s)
 
 
-def simulated_robot(world: World, rng: Generator, limits: Limits | None = None) -> Robot:
+def simulated_robot(
+    world: World, rng: Generator, limits: Limits | None = None, shrink: int = 1
+) -> Robot:
     """The robot in a world. It believes its camera to be mounted as drawn or calibrated."""
     for_arm, for_camera = rng.spawn(2)
-    arm, camera = SimArm(world, for_arm), SimCamera(world, for_camera)
+    arm, camera = SimArm(world, for_arm), SimCamera(world, for_camera, shrink)
     head = world.setup.head
     if head is None:
         return Robot(arm, SimGripper(world), camera, world, TOOL_T_CAMERA, limits)

@@ -22,7 +22,7 @@ from .tasks.grasp import Grasp
 from .tasks.task import Task
 
 # Training draws its objects from stream 7001, so none of these is ever trained on.
-_SETUP_STREAM, _TRIAL_STREAM = 9001, 9002
+_SETUP_STREAM, _TRIAL_STREAM, _PRACTICE_STREAM = 9001, 9002, 9003
 _HAND_EYE_M, _HAND_EYE_RAD = 0.001, np.radians(0.3)  # standard deviations, per axis
 
 
@@ -41,6 +41,9 @@ class Origin:
 
     def trial_rng(self, seed: int, trial: int) -> Generator:
         return np.random.default_rng([_TRIAL_STREAM, seed, zlib.crc32(self.task.encode()), trial])
+
+    def practice_rng(self, seed: int, from_s: int) -> Generator:
+        return np.random.default_rng([_PRACTICE_STREAM, seed, self.variant, from_s])
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,9 @@ class Budget:
         left_s = self.total_s - self.used_s
         return left_s if left_s > PERIOD_S / 2 else 0.0
 
+    def spend(self, time_s: float) -> None:
+        self.used_s += min(time_s, self.left_s)
+
 
 class _Charged:
     """A policy whose time is taken from a budget, and which ends with it."""
@@ -43,8 +46,7 @@ class _Charged:
 
     def step(self, observation: Observation) -> Action:
         # The first tick counts too, or a policy that ends at once could practise for ever.
-        spent_s = PERIOD_S if self._last_s is None else observation.time_s - self._last_s
-        self._budget.used_s += spent_s
+        self._budget.spend(PERIOD_S if self._last_s is None else observation.time_s - self._last_s)
         self._last_s = observation.time_s
         return self._policy.step(observation) if self._budget.left_s else TIME_IS_UP
 

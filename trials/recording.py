@@ -1,4 +1,4 @@
-"""Records the stages of a demonstration from any robot, whoever or whatever moves it."""
+"""Records a demonstration from any robot, whoever or whatever moves it."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -6,9 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, Pose
 from ..core.geometry import invert
-from ..policies.demonstration import Stage, Trajectory
+from ..core.images import shrunk
+from ..policies.demonstration import FROM_START_PX, FromStart, Stage, Trajectory
 from ..robot.motion import twist_between
 from ..robot.robot import Observation
 
@@ -26,37 +27,27 @@ def is_still(before: Observation, after: Observation) -> bool:
     )
 
 
-class StageRecorder:
-    """Starts from an observation with a frame, taken at rest at the bottleneck."""
-
-    def __init__(self, bottleneck: Observation) -> None:
-        if bottleneck.sight is None:
-            raise ValueError("The observation at the bottleneck needs a frame.")
-        self._bottleneck, self._sight = bottleneck, bottleneck.sight
+class _Recorder:
+    def __init__(self) -> None:
         self._samples: list[_Sample] = []
-
-    def add(self, observation: Observation, opening_m: float | None) -> None:
-        """One tick, with the opening that the gripper was told to take, if any."""
-        if self._samples and observation.time_s <= self._samples[-1][0].time_s:  # nothing new
-            _, earlier_m = self._samples.pop()
-            opening_m = earlier_m if opening_m is None else opening_m
-        self._samples.append((replace(observation, sight=None), opening_m))
 
     def __len__(self) -> int:
         return len(self._samples)
 
-    def finish(self, table_height_m: float = 0.0, max_pause_s: float = np.inf) -> Stage:
-        """The stage, with its pauses cut to `max_pause_s`.
+    def _add(self, observation: Observation, opening_m: float | None) -> None:
+        if self._samples and observation.time_s <= self._samples[-1][0].time_s:  # nothing new
+            _, earlier_m = self._samples.pop()
+            opening_m = earlier_m if opening_m is None else opening_m
+        self._samples.append((observation, opening_m))
 
-        Its distance is the camera's height over the table, which is rough enough.
-        """
+    def _motion(
+        self, base_T_first: Pose, max_pause_s: float
+    ) -> tuple[Trajectory, list[Observation]]:
         samples, times_s = self._without_pauses(max_pause_s)
-        poses = np.array([observation.base_T_tool for observation, _ in samples])
+        observations = [observation for observation, _ in samples]
+        first_T_tools = invert(base_T_first) @ np.array([o.base_T_tool for o in observations])
         openings_m = np.array([opening_m for _, opening_m in samples], float)
-        bottleneck_T_tools = invert(self._bottleneck.base_T_tool) @ poses
-        trajectory = Trajectory(times_s - times_s[0], bottleneck_T_tools, openings_m)
-        distance_m = round(float(self._sight.base_T_camera[2, 3] - table_height_m), 2)
-        return Stage(self._sight.image, trajectory, distance_m=distance_m)
+        return Trajectory(times_s - times_s[0], first_T_tools, openings_m), observations
 
     def _without_pauses(self, max_pause_s: float) -> tuple[list[_Sample], Array]:
         """In a pause, neither the tool nor the fingers move, and the gripper is told nothing."""
@@ -72,3 +63,53 @@ class StageRecorder:
                 kept.append((now, opening_m))
                 times_s.append(now.time_s - cut_s)
         return kept, np.array(times_s)
+
+
+class StageRecorder(_Recorder):
+    """Starts from an observation with a frame, taken at rest at the bottleneck."""
+
+    def __init__(self, bottleneck: Observation) -> None:
+        if bottleneck.sight is None:
+            raise ValueError("The observation at the bottleneck needs a frame.")
+        super().__init__()
+        self._bottleneck, self._sight = bottleneck, bottleneck.sight
+
+    def add(self, observation: Observation, opening_m: float | None) -> None:
+        """One tick, with the opening that the gripper was told to take, if any."""
+        self._add(replace(observation, sight=None), opening_m)
+
+    def finish(self, table_height_m: float = 0.0, max_pause_s: float = np.inf) -> Stage:
+        """The stage, with its pauses cut to `max_pause_s`.
+
+        Its distance is the camera's height over the table, which is rough enough.
+        """
+        trajectory, _ = self._motion(self._bottleneck.base_T_tool, max_pause_s)
+        distance_m = round(float(self._sight.base_T_camera[2, 3] - table_height_m), 2)
+        return Stage(self._sight.image, trajectory, distance_m=distance_m)
+
+
+class FromStartRecorder(_Recorder):
+    """`opening_m` is the one that the gripper is keeping at the start, if there is a gripper."""
+
+    def __init__(self, base_T_start: Pose, opening_m: float | None) -> None:
+        super().__init__()
+        self._base_T_start, self._opening_m = base_T_start, opening_m
+        self._rest: Observation | None = None
+
+    def add(self, observation: Observation, opening_m: float | None) -> None:
+        """One tick, with its frame. The wait before the first motion would teach standing still."""
+        if observation.sight is None:
+            raise ValueError("Each observation from the start needs a frame.")
+        self._rest = self._rest or observation
+        is_waiting = len(self) == 1 and self._samples[0][1] is None
+        if is_waiting and is_still(self._rest, observation):
+            self._samples.clear()
+        sight = replace(observation.sight, image=shrunk(observation.sight.image, FROM_START_PX))
+        self._add(replace(observation, sight=sight), opening_m)
+
+    def finish(self, max_pause_s: float = np.inf) -> FromStart:
+        trajectory, observations = self._motion(self._base_T_start, max_pause_s)
+        if self._opening_m is not None and np.isnan(trajectory.openings_m[0]):
+            trajectory.openings_m[0] = self._opening_m
+        images = [each.sight.image for each in observations if each.sight is not None]
+        return FromStart(self._base_T_start, trajectory, images)

@@ -4,10 +4,11 @@ import json
 import shlex
 import shutil
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -22,19 +23,21 @@ from ...robot.rig import RigFile, read_rig
 from ...trials.log import TrialLog, holds_trials, write_summary
 from ...trials.operator.running import Lesson, Sitting
 from ...trials.operator.starts import Place, Schedule, draw_starts, load_schedule, save_schedule
-from ...trials.operator.station import open_station
+from ...trials.operator.station import Station, open_station
 from ...trials.results import TrialResult, format_table
 from ..artifacts import use_weights
+from ..baselines.records import LEARNED
 from ..evaluation_resuming import RUN_FILE, continue_run
 from ..evaluation_tracking import log_evaluation
 from ..run_folder import locked, new_folder, require_unused
 from ..tracking import tracked_run
 from ..trial_policies import checked_weights, provenance_of
 from ..trial_settings import META, VIDEO
+from .learning import DEMONSTRATION, Learning, already_learned
 from .rigs import view_of
 from .settings import OperatedSettings
 
-_DEMONSTRATION, _STARTS_FILE = "demonstration", "starts.json"
+_STARTS_FILE = "starts.json"
 _MAY_CHANGE = ("out", "resume", "dry_run", "rig", "preview", "video")
 _LESSONS = {VIDEO: ".video_lesson", META: ".sort_lesson"}  # each is slow to import
 _VIEW_MARGIN = 0.1  # of the picture, around where an object's middle may be
@@ -49,7 +52,8 @@ def evaluate_on_rig(settings: OperatedSettings) -> None:
     provenance["simulated"] = rig.simulated
     if resumes := settings.resume and (out / RUN_FILE).is_file():
         continue_run(out, provenance, _MAY_CHANGE)
-        lesson = _lesson(replace(settings, demo=out / _DEMONSTRATION), rig, weights)
+        settings = replace(settings, demo=out / DEMONSTRATION)
+        lesson = _lesson(settings, rig, weights)
         schedule = load_schedule(out / _STARTS_FILE)
     else:
         _require_free(out, settings.demo)
@@ -57,21 +61,21 @@ def evaluate_on_rig(settings: OperatedSettings) -> None:
         schedule = _draw_schedule(settings, rig, lesson)
     if problem := path_problem(rig.limits, schedule.base_T_start):
         raise ShowonceError(f"{rig.path}: the arm cannot go to its start, for {problem}.")
+    lesson = replace(lesson, base_T_start=np.array(schedule.base_T_start))
+    sources = already_learned(settings, rig, out)
     if settings.dry_run:
-        with open_station(rig, lesson.camera, settings.preview, None, dry_run=True) as station:
-            if station.arm():
-                Sitting(station, lesson, schedule).rehearse()
+        _rehearse(settings, rig, lesson, schedule, sources)
         return
     with locked(out):
         if not resumes:
             _require_free(out, settings.demo)  # again, since another run may have taken it
             save_schedule(out / _STARTS_FILE, schedule)
-            shutil.rmtree(out / _DEMONSTRATION, ignore_errors=True)
-            lesson.save(out / _DEMONSTRATION)
+            shutil.rmtree(out / DEMONSTRATION, ignore_errors=True)
+            lesson.save(out / DEMONSTRATION)
         write_atomically(out / RUN_FILE, json.dumps(provenance, indent=2).encode())
         log = TrialLog(out)
         try:
-            _sit(settings, rig, lesson, schedule, log, provenance)
+            _sit(settings, rig, lesson, schedule, log, provenance, sources)
         finally:
             with suppress(OSError):  # the terminal may have hung up
                 print(_closing_words(log, len(schedule.turns())), flush=True)
@@ -97,7 +101,8 @@ def _lesson(settings: OperatedSettings, rig: RigFile, weights: Mapping[str, Path
 
 def _require_free(out: Path, demo: Path) -> None:
     """A run that never came to a trial, as when the robot did not answer, may begin anew."""
-    never_began = (out / _STARTS_FILE).is_file() and not holds_trials(out)
+    has_worked = holds_trials(out) or (out / LEARNED).exists()
+    never_began = (out / _STARTS_FILE).is_file() and not has_worked
     is_only_locked = out.is_dir() and [path.name for path in out.iterdir()] == [".lock"]
     if not (never_began or is_only_locked) or demo.resolve().is_relative_to(out.resolve()):
         require_unused(out, "Add resume=true to continue that run, or choose another.")
@@ -117,6 +122,28 @@ def _draw_schedule(settings: OperatedSettings, rig: RigFile, lesson: Lesson) -> 
     return Schedule(lesson.base_T_start.tolist(), starts)
 
 
+def _rehearse(
+    settings: OperatedSettings,
+    rig: RigFile,
+    lesson: Lesson,
+    schedule: Schedule,
+    sources: Mapping[str, Path],
+) -> None:
+    """A baseline that has yet to practise shows the first run of that, in place of a trial."""
+
+    def connect() -> AbstractContextManager[Station]:
+        return open_station(rig, lesson.camera, settings.preview, None, dry_run=True)
+
+    with TemporaryDirectory() as scratch:
+        if settings.learners:
+            lesson.save(Path(scratch, DEMONSTRATION))
+        whole = Learning(settings, rig, lesson, Path(scratch), connect).completed(sources)
+    if whole is not None and whole.policies:
+        with connect() as station:
+            if station.arm():
+                Sitting(station, whole, schedule).rehearse()
+
+
 def _sit(
     settings: OperatedSettings,
     rig: RigFile,
@@ -124,12 +151,13 @@ def _sit(
     schedule: Schedule,
     log: TrialLog,
     provenance: dict[str, Any],
+    sources: Mapping[str, Path],
 ) -> None:
-    out, warned = log.out, log.out / _DEMONSTRATION / WARNINGS_FILE
+    out, warned = log.out, log.out / DEMONSTRATION / WARNINGS_FILE
     warnings = warned.read_text().splitlines() if warned.exists() else []
 
     def summarise() -> None:
-        write_summary(out, log.results, {_DEMONSTRATION: warnings}, provenance)
+        write_summary(out, log.results, {DEMONSTRATION: warnings}, provenance)
 
     summarise()  # with the trial that a dead process left
     if len(log.results) >= len(schedule.turns()):
@@ -137,25 +165,31 @@ def _sit(
     commands = new_folder(out / "sittings", "sitting") / "commands.jsonl"
     commands.parent.mkdir(parents=True)
     shutil.copyfile(rig.path, commands.with_name("rig.yaml"))
+
+    def connect() -> AbstractContextManager[Station]:
+        return open_station(rig, lesson.camera, settings.preview, commands)
+
+    if (whole := Learning(settings, rig, lesson, out, connect).completed(sources)) is None:
+        return
     blank = TrialResult(
-        *("", str(settings.task), 0, _DEMONSTRATION),
+        *("", str(settings.task), 0, DEMONSTRATION),
         success=False,
         outcome=str(Outcome.FAULT),
         reason="the process died during the trial",
         duration_s=0.0,
         error_mm=None,
         error_deg=None,
-        clip=lesson.plan and f"{_DEMONSTRATION}/{CLIP_FILE}",
+        clip=lesson.plan and f"{DEMONSTRATION}/{CLIP_FILE}",
         plan=lesson.plan,
         simulated=rig.simulated,
         aborted=True,
         commands=commands.relative_to(out).as_posix(),
     )
-    with open_station(rig, lesson.camera, settings.preview, commands) as station:
+    with connect() as station:
         for text in filter(None, [lesson.plan, *(f"Warning. {text}" for text in warnings)]):
             station.console.say(text)
         if station.arm():
-            sitting = Sitting(station, lesson, schedule, settings.criterion, settings.blind)
+            sitting = Sitting(station, whole, schedule, settings.criterion, settings.blind)
             sitting.run(log, blank, settings.video, summarise)
 
 

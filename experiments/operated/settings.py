@@ -10,7 +10,7 @@ from ...core.errors import ShowonceError
 from ...policies.video.settings import PlanSettings
 from ...trials.operator.settings import PreviewSettings
 from ...trials.operator.starts import StartSettings
-from ..trial_settings import META, VIDEO, TrialSettings
+from ..trial_settings import LEARNERS, META, VIDEO, TrialSettings
 
 _MAX_TRIALS, _MAX_NAME = 1000, 100
 
@@ -43,7 +43,7 @@ class OperatedSettings(TrialSettings):
 class TeachSettings:
     rig: Path = MISSING  # the rig file
     out: Path = MISSING  # a new folder for the demonstration
-    policy: str = "servo"  # servo or dome: you move the arm. video or meta: your hand is filmed
+    policy: str = "servo"  # video or meta film your hand; bc and rrl add a showing from the start
     by: str | None = None  # hand (free-drive) or keys; default: hand, if the arm has free-drive
     max_pause_s: float = 1.0  # a longer pause in the motion is cut to this
     resume: bool = False  # add stages to `out`, or go on there after a stop
@@ -52,7 +52,7 @@ class TeachSettings:
     preview: PreviewSettings = field(default_factory=PreviewSettings)
 
     def __post_init__(self) -> None:
-        check_choice("policy", self.policy, ("servo", "dome", VIDEO, META))
+        check_choice("policy", self.policy, ("servo", "dome", "dome_h", *LEARNERS, VIDEO, META))
         if self.by is not None:
             check_choice("by", self.by, ("hand", "keys"))
         if self.policy == META and self.weights is not None:

@@ -19,10 +19,12 @@ from ...trials.operator.filming import film_demonstration
 from ...trials.operator.station import open_station
 from ...trials.operator.takes import TAKES
 from ...trials.operator.teaching import Point, Teacher, taught_poses
+from ...trials.operator.teaching_from_start import teach_from_start
 from ..run_folder import locked, require_unused
-from ..trial_settings import META, VIDEO
+from ..trial_settings import CLONERS, LEARNERS, META, VIDEO
 from .rigs import fitted, view_of
 from .settings import TeachSettings
+from .wrist_table import props_and_start
 
 _COMMANDS_FILE = "commands.jsonl"
 _PURPOSES = {
@@ -32,7 +34,7 @@ _PURPOSES = {
 
 
 def teach(settings: TeachSettings) -> bool:
-    """Whether `out` then holds a demonstration."""
+    """Whether `out` then holds a demonstration for this policy."""
     rig, is_filmed = read_rig(settings.rig), settings.policy in _PURPOSES
     if is_filmed:
         rig.table_view()
@@ -64,7 +66,9 @@ def _move(settings: TeachSettings, rig: RigFile) -> bool:
     from ...perception.segmenter import Segmenter
 
     out = settings.out
-    shown = _shown_so_far(out, rig)
+    shown, one_stage = _shown_so_far(out, rig), settings.policy in LEARNERS
+    if one_stage:
+        _require_unfinished(shown, settings)
 
     def outline(image: Image, point_px: Point | None) -> Mask:
         try:
@@ -77,10 +81,31 @@ def _move(settings: TeachSettings, rig: RigFile) -> bool:
         if settings.by == "hand" and not can_free_drive:
             raise ShowonceError("by=hand needs free-drive, which this arm lacks. Use by=keys.")
         by_hand = can_free_drive and settings.by != "keys"
-        teacher = Teacher(station, shown, out, outline, by_hand, settings.max_pause_s)
-        if station.arm():
+        teacher = Teacher(station, shown, out, outline, by_hand, settings.max_pause_s, one_stage)
+        is_armed = station.arm()
+        if is_armed and not (one_stage and shown.stages):
             teacher.teach()
-    return bool(teacher.shown.stages)
+        shown = teacher.shown
+        if settings.policy not in CLONERS or not shown.stages:
+            return bool(shown.stages)
+        props, start = props_and_start(shown, teacher.masks, rig, out)
+        if is_armed and teach_from_start(
+            station, shown, out, props, start, by_hand, settings.max_pause_s
+        ):
+            return True
+    raise ShowonceError(
+        f"out={out} holds its stage, but no showing from the start, which policy={settings.policy} "
+        "needs. Give the command again with resume=true."
+    )
+
+
+def _require_unfinished(shown: Demonstration, settings: TeachSettings) -> None:
+    """For a policy that learns a task of one stage."""
+    out, policy = settings.out, settings.policy
+    if len(shown.stages) > 1:
+        raise ShowonceError(f"out={out} has several stages, and policy={policy} learns from one.")
+    if shown.stages and (shown.from_start is not None or policy not in CLONERS):
+        raise ShowonceError(f"out={out} holds all that policy={policy} needs. Choose another.")
 
 
 def _shown_so_far(out: Path, rig: RigFile) -> Demonstration:

@@ -55,7 +55,7 @@ def changed(**entries):
 @pytest.mark.parametrize(
     ("file", "damage", "message"),
     [
-        ("demonstration.json", changed(format_version=2), "format_version is 2"),
+        ("demonstration.json", changed(format_version=3), "format_version is 3"),
         ("demonstration.json", changed(stages=[]), "no stages"),
         ("demonstration.json", changed(K=[1, 2]), "K must be"),
         ("demonstration.json", lambda text: text.replace("3.5", "99"), "outside its picture"),

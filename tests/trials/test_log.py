@@ -73,7 +73,7 @@ def test_a_first_format_log_opens_and_a_newer_one_is_left_alone(tmp_path):
     path = tmp_path / "trials.jsonl"
     path.write_text(json.dumps(old | {"format_version": 1}) + '\n{"policy": "ser')
     assert TrialLog(tmp_path).results == [replace(GOOD, format_version=1)]
-    path.write_text(newer := json.dumps(old | {"format_version": 3}) + "\n")
+    path.write_text(newer := json.dumps(old | {"format_version": 4}) + "\n")
     with pytest.raises(ShowonceError, match=r"Line 1 .* upgrade showonce"):
         TrialLog(tmp_path)
     assert path.read_text() == newer

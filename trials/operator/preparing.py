@@ -25,6 +25,8 @@ class Preparation:
     base_T_start: Pose
     props: Sequence[Prop]
     starts_closed: bool | None  # the gripper; None leaves it to the operator
+    question: str = "Start the trial?"
+    returning_s: float = 0.0  # that the arm has spent on its way back
 
     def prepare(self, title: str, places: Sequence[Place], photo: Path | None = None) -> bool:
         """True once the trial is to begin, and False to quit.
@@ -73,17 +75,19 @@ class Preparation:
         if problem := path_problem(self.station.rig.limits, corners):
             self.station.console.say(f"The way is refused: {problem}. Move the arm in yourself.")
         else:
+            began_s = self.station.robot.clock.now_s()
             self.station.move(corners)
+            self.returning_s += self.station.robot.clock.now_s() - began_s
 
     def _is_gripper_wrong(self, now: Observation) -> bool:
         return {self.starts_closed, self.station.is_closed(now)} == {True, False}
 
     def _last_words(self, now: Observation) -> str:
         if not self._is_gripper_wrong(now):
-            return "Stand clear. Start the trial?"
+            return f"Stand clear. {self.question}"
         if self.starts_closed:
-            return "First close the gripper, on what it is to hold. Start the trial?"
-        return "Stand clear. The gripper opens first. Start the trial?"
+            return f"First close the gripper, on what it is to hold. {self.question}"
+        return f"Stand clear. The gripper opens first. {self.question}"
 
     def _begin(self) -> bool:
         """Looks again, since the question may have been open for long."""

@@ -1,7 +1,7 @@
 """Trials with an operator, who lays out the table, confirms each motion and gives the verdict."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from ...policies.policy import Action, Outcome, Policy
 from ...robot.guard import describe
 from ..footage import panel, write_video
 from ..log import TrialLog
-from ..results import TrialResult
+from ..results import Costs, TrialResult
 from .overlay import Prop
 from .preparing import Preparation
 from .starts import Schedule
@@ -33,6 +33,7 @@ class Lesson:
     picture: Image  # to go beside each trial's own
     save: Callable[[Path], None]  # writes the demonstration to a new folder
     plan: str | None = None  # in words, if the demonstration is a clip
+    costs: Mapping[str, Costs] = field(default_factory=dict)  # of the policies that had to learn
 
 
 class Sitting:
@@ -57,7 +58,7 @@ class Sitting:
     def rehearse(self) -> None:
         """Each policy once, on the first start, with nothing recorded."""
         first = self._schedule.starts[0]
-        for policy in first.policies:
+        for policy in filter(self._lesson.policies.__contains__, first.policies):
             if not self._preparation.prepare(f"Dry run of {policy}", first.places):
                 return
             self._announce(Watched(self._lesson.policies[policy], self._station).run())
@@ -80,8 +81,10 @@ class Sitting:
             places = self._schedule.starts[start].places
             if not self._preparation.prepare(title, places, earlier):
                 return
+            costs = asdict(self._lesson.costs.get(policy, Costs()))
             try:
-                result = self._try(replace(blank, policy=policy, trial=start), log, with_video)
+                draft = replace(blank, policy=policy, trial=start, **costs)
+                result = self._try(draft, log, with_video)
                 with self._station.despite_faults():
                     self._judge(result, log)
             finally:

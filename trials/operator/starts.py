@@ -15,6 +15,7 @@ from ...core.errors import ShowonceError
 from ...core.files import write_atomically
 
 FORMAT_VERSION = 1
+AREA_M = (0.2, 0.15)  # by default, for one object
 _GAP_M = 0.03  # between objects: room for a finger
 _TRIES, _OFFERS = 100, 40  # of a whole table, and of one object's place in each
 
@@ -78,7 +79,7 @@ def draw_starts(
     """
     centre_m = np.array(settings.centre_m or centre_m)
     spread_m = 2 * (sum(radii_m) - max(radii_m))
-    area_m = np.array(settings.area_m or (0.2 + spread_m, 0.15 + spread_m / 2))
+    area_m = np.array(settings.area_m or np.add(AREA_M, (spread_m, spread_m / 2)))
     starts = []
     for number in range(count):
         rng = np.random.default_rng([seed, 0, number])

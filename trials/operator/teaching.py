@@ -57,12 +57,14 @@ class Teacher:
         outline: Outliner,
         by_hand: bool,
         max_pause_s: float,
+        one_stage: bool = False,
     ) -> None:
         self.shown, self._out, self._outline = shown, out, outline
         self._station, self._console = station, station.console
         self._by_hand, self._max_pause_s = by_hand, max_pause_s
+        self._one_stage = one_stage
         self._opening_m: float | None = None
-        self._masks = [outline(stage.image, stage.point_px) for stage in shown.stages]
+        self.masks = [outline(stage.image, stage.point_px) for stage in shown.stages]
 
     def teach(self) -> None:
         answer = ""
@@ -73,6 +75,7 @@ class Teacher:
             with self._station.despite_faults():
                 self._describe(stage, bottleneck)
                 choices = {"k": "keep, and finish", "n": "keep, and teach the next stage"}
+                choices = {"k": "keep"} if self._one_stage else choices
                 choices |= {"r": "redo", "q": "quit without it"}
                 answer = self._console.choose("Keep this stage?", choices)
             if answer in ("k", "n"):
@@ -165,7 +168,7 @@ class Teacher:
             station.settle(record)
         finally:
             if len(recorder) > 1:
-                alone = replace(self.shown, stages=[])
+                alone = replace(self.shown, stages=[], from_start=None)
                 save_demonstration(_with(alone, finish(), bottleneck), new_take(self._out))
         return finish()
 
@@ -188,9 +191,9 @@ class Teacher:
 
     def _keep(self, stage: Stage, bottleneck: _Bottleneck) -> None:
         self.shown = _with(self.shown, stage, bottleneck)
-        self._masks.append(bottleneck.mask)
+        self.masks.append(bottleneck.mask)
         extend_demonstration(self.shown, self._out, len(self.shown.stages) - 1)
-        review_demonstration(self.shown, self._masks, self._out)
+        review_demonstration(self.shown, self.masks, self._out)
 
 
 def _with(shown: Demonstration, stage: Stage, bottleneck: _Bottleneck) -> Demonstration:

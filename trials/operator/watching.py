@@ -22,18 +22,23 @@ class Watched:
         self.frames: list[Image] = []
         self.duration_s = 0.0
         self._began_s: float | None = None
+        self._has_looked = False
 
     def reset(self) -> None:
         self._policy.reset()
 
     def step(self, observation: Observation) -> Action:
         self._station.notice(observation)
+        self._has_looked = self._policy.needs_sight
         if not self._station.console.keys():
-            seen = observation if self._policy.needs_sight else replace(observation, sight=None)
-            action = self._policy.step(seen)
+            action = self._policy.step(self.as_seen(observation))
             if action.outcome or not self._station.console.keys():  # a step may take a while
                 return action
         return Action(outcome=Outcome.ABORTED, reason="the operator stopped the arm")
+
+    def as_seen(self, observation: Observation) -> Observation:
+        """The last step's observation, with a frame only if the policy asked for one."""
+        return observation if self._has_looked else replace(observation, sight=None)
 
     def witness(self, tick: Tick) -> None:
         observation, action = tick.observation, tick.action
