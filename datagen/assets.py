@@ -15,7 +15,7 @@ from ..core.objects.meshes import find_meshes, load_mesh
 from ..core.objects.procedural import random_object
 from ..core.objects.textures import random_surface
 from ..core.scene import Material, Model
-from .settings import EpisodeSettings, GenerateSettings, Randomisation
+from .settings import EpisodeSettings, GenerateSettings, Randomisation, VideoSettings
 
 _load_mesh = lru_cache(maxsize=256)(load_mesh)
 
@@ -46,12 +46,15 @@ class Assets:
     def surface(self, rng: Generator) -> Image:
         return self.photo(rng) if self.photos and rng.random() < 0.3 else random_surface(rng)
 
+    def mesh(self, index: int) -> Model:
+        return _load_mesh(self.meshes[index])
+
     def objects(self, rng: Generator, count: int) -> list[Model]:
         """Up to `count` different objects."""
         if not self.meshes:
             return [random_object(rng) for _ in range(count)]
         chosen = rng.choice(len(self.meshes), min(count, len(self.meshes)), replace=False)
-        return [self._dressed(_load_mesh(self.meshes[index]), rng) for index in chosen]
+        return [self._dressed(self.mesh(index), rng) for index in chosen]
 
     def _dressed(self, model: Model, rng: Generator) -> Model:
         """Half of the textured meshes keep their look, and the rest get a random one."""
@@ -86,7 +89,10 @@ def _fixed_split(meshes: tuple[Path, ...], photos: tuple[Path, ...]) -> dict[str
 
 
 def assets_by_split(settings: GenerateSettings) -> dict[str, Assets]:
-    """No mesh is in both splits. Procedural objects are never repeated, so they need no list."""
+    """No mesh is in both splits, unless the scenes are the paper's, whose objects all are.
+
+    Procedural objects are never repeated, so they need no list.
+    """
     photos: tuple[Path, ...] = ()
     if settings.textures is not None:
         files = sorted(settings.textures.rglob("[!.]*"))
@@ -98,6 +104,9 @@ def assets_by_split(settings: GenerateSettings) -> dict[str, Assets]:
     if settings.meshes is None:
         return {"train": Assets((), photos), "val": Assets((), photos)}
     found = find_meshes(settings.meshes)
+    if isinstance(settings, VideoSettings) and settings.scenes == "paper":
+        shown = Assets(tuple(found), photos)
+        return {"train": shown if settings.val_fraction < 1 else Assets((), photos), "val": shown}
     if len(found) < 2:
         raise ShowonceError(f"meshes={settings.meshes} needs two meshes or more, one per split.")
     meshes = tuple(found[i] for i in np.random.default_rng(settings.seed).permutation(len(found)))

@@ -1,6 +1,5 @@
 """Plans a data set's shards, and renders those that are not there yet."""
 
-import json
 from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import asdict, replace
@@ -11,6 +10,7 @@ from typing import Any, TypeAlias
 from tqdm import tqdm
 
 from ..configs.launching import LAUNCHING_KEYS, Launching, Needs
+from ..configs.loader import plain
 from ..core.errors import ShowonceError
 from ..core.machine import usable_cores
 from ..core.shards import Manifest, Shard
@@ -46,10 +46,10 @@ def _plan(settings: GenerateSettings) -> list[ShardPlan]:
 
 
 def _open(settings: GenerateSettings, plans: list[ShardPlan]) -> Manifest:
-    plain = json.loads(json.dumps(asdict(settings), default=str))
-    recorded = {key: value for key, value in plain.items() if key not in _CONTENT_FREE_SETTINGS}
+    given, defaults = plain(asdict(settings)), plain(asdict(type(settings)()))
+    recorded = {key: value for key, value in given.items() if key not in _CONTENT_FREE_SETTINGS}
     sizes = {plan.name: len(plan.scenes) for plan in plans}
-    manifest = open_manifest(settings.out, settings.kind, recorded, sum(sizes.values()))
+    manifest = open_manifest(settings.out, settings.kind, recorded, sum(sizes.values()), defaults)
     for shard in manifest.shards:
         if shard.samples > sizes.get(shard.name, 0):
             raise ShowonceError(

@@ -100,7 +100,7 @@ def sample_pair_scene(settings: PairSettings, assets: Assets, split: str, index:
         return replace(even, lights=lights, ambient=ambient)
 
     def bottleneck() -> View:
-        clutter = 0.0 if rng.random() < 0.4 else 1.0
+        clutter = 0.0 if rng.random() < 0.4 or settings.lone_bottleneck else 1.0
         resting = [
             pose if i == 0 or rng.random() < clutter else None for i, pose in enumerate(usual)
         ]

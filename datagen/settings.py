@@ -67,6 +67,7 @@ class GenerateSettings(Launching):
 class PairSettings(GenerateSettings):
     randomise: Randomisation = field(default_factory=Randomisation)
     live_views: int = 3
+    lone_bottleneck: bool = False  # true: never a distractor in the bottleneck view, as in DOME
 
     def _limits(self) -> Limits:
         return super()._limits() | {"live_views": (1, 100)}
@@ -84,10 +85,14 @@ class VideoSettings(GenerateSettings):
     features: str = TRACKS  # or "kinetics", "xclip", or "none" for clips and truth only
     synthetic: int = 0  # further training samples, of noisy tracks that need no rendering
     cut_share: float = 0.05  # of clips, that start or end in mid-carry
+    scenes: str = "varied"  # or "paper": five objects, one of which is moved twice
+    min_duration_s: float = 0.0  # a shorter performance is slowed down to last this long
     randomise: Randomisation = field(default_factory=Randomisation)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        check_choice("scenes", self.scenes, ("varied", "paper"))
+        check_range("min_duration_s", self.min_duration_s, 0, 60)
         check_choice("features", self.features, (*FEATURE_KINDS, "none"))
         if self.synthetic and self.features != TRACKS:
             raise ShowonceError(

@@ -101,28 +101,40 @@ def photographed(
     rng: Generator,
     dark_table: bool = False,
     only: Mask | None = None,
+    relit: bool = True,
 ) -> Image:
     """Adds uneven light, exposure, white balance, tone, blur, noise and compression.
 
     On a dark table a camera's automatic exposure burns out the objects. A caller that keeps
     `only` a mask's pixels can say so, and what is far from them is then left as it was.
+    Unless `relit`, the light stays as it was rendered: as even, as strong and of that colour.
     """
-    gain = smooth_field(rng, image.shape, rng.uniform(0, 0.35))
+    part = np.s_[:, :] if only is None else _around(only, _REACH_PX, _JPEG_BLOCK_PX)
+    if relit:
+        gain = smooth_field(rng, image.shape, rng.uniform(0, 0.35))[part]
+        gain, balance = _exposed(gain, instances[part], rng, dark_table)
+    else:
+        gain, balance = np.ones(instances[part].shape, np.float32), np.ones(3)
+    seen = _through_camera(image[part], gain, balance, rng)
     if only is None:
-        return _through_camera(image, instances, gain, rng, dark_table)
-    photo, part = image.copy(), _around(only, _REACH_PX, _JPEG_BLOCK_PX)
-    photo[part] = _through_camera(image[part], instances[part], gain[part], rng, dark_table)
+        return seen
+    photo = image.copy()
+    photo[part] = seen
     return photo
 
 
-def _through_camera(
-    image: Image, instances: Array, gain: Array, rng: Generator, dark_table: bool
-) -> Image:
+def _exposed(
+    gain: Array, instances: Array, rng: Generator, dark_table: bool
+) -> tuple[Array, Array]:
+    """The factors on the light, per pixel and per channel."""
     if dark_table:
         on_object = cv2.GaussianBlur((instances > 0).astype(np.float32), (3, 3), 0.6)
         gain = gain * (rng.uniform(0.08, 0.4) * (1 - on_object) + on_object)
     stops = rng.uniform(0, 3) if dark_table else rng.normal(0.3, 0.6)
-    balance = 2**stops * np.exp(rng.normal(0, 0.06, 3))
+    return gain, 2**stops * np.exp(rng.normal(0, 0.06, 3))
+
+
+def _through_camera(image: Image, gain: Array, balance: Array, rng: Generator) -> Image:
     # The tone curve is a power, so it can be applied to the levels and to the gain apart.
     power = rng.uniform(0.85, 1.3) / _GAMMA
     levels = ((_TO_LINEAR[:, None, None] * balance) ** power).astype(np.float32)

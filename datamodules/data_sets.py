@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -69,9 +69,11 @@ def absolute_data(data: Sequence[str]) -> list[str]:
 @dataclass(frozen=True)
 class DataSet(Source):
     manifest: Manifest
+    train_limit: int | None = None  # only so many of the first training samples are used
 
     def samples(self, split: str) -> int:
-        return sum(shard.samples for shard in self.manifest.split(split))
+        stored = sum(shard.samples for shard in self.manifest.split(split))
+        return min(stored, self.train_limit or stored) if split == "train" else stored
 
 
 def _saved_name(number: int) -> str:
@@ -101,6 +103,16 @@ class DataSets:
 
     def __iter__(self) -> Iterator[DataSet]:
         return iter(self.members)
+
+    def limited(self, train_samples: int | None) -> "DataSets":
+        """With only the first training samples of each, so a smaller choice is part of a larger."""
+        if train_samples is None:
+            return self
+        if train_samples > (most := max(member.samples("train") for member in self)):
+            raise ShowonceError(
+                f"loader.train_samples={train_samples}, but data has only {most} training samples."
+            )
+        return DataSets(tuple(replace(member, train_limit=train_samples) for member in self))
 
     @property
     def manifests(self) -> list[Manifest]:

@@ -22,7 +22,8 @@ def _stored(data: DataSets, split: str) -> Iterator[list[Array]]:
     first = 0
     for member in data:
         ends = first + np.cumsum([0, *(shard.samples for shard in member.manifest.split(split))])
-        yield [np.arange(start, stop) for start, stop in pairwise(ends)]
+        last = first + member.samples(split)
+        yield [np.arange(start, min(stop, last)) for start, stop in pairwise(ends)]
         first = ends[-1]
 
 

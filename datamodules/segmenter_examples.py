@@ -1,12 +1,12 @@
 """Turns `pairs` samples into the segmenter's examples. Any object of a scene can be the target."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..configs.models.segmenter import SegmenterSettings
+from ..configs.models.segmenter import Augmentation, SegmenterSettings
 from ..core.arrays import Array
 from ..core.images import resize
 from ..core.pairs import TARGET_ID, PairView, centroid_px, decode_pairs
@@ -64,19 +64,36 @@ def _labels(instances: Array, target: int) -> Array:
     return np.stack([instances == target, instances > 0, highest > lowest])
 
 
+def _about(live: int, object_name: str) -> dict[str, Array]:
+    """For the table of predictions. A batch holds only numbers, so the name goes as its bytes."""
+    name = np.frombuffer(object_name.encode(errors="replace"), np.uint8)
+    return {"view": np.array(live), "object_name": name}
+
+
 @dataclass(frozen=True)
 class SegmenterExamples:
     network: SegmenterSettings
     count: int
     size_px: tuple[int, int]  # width, height
     zoom: tuple[float, float]  # relative to a window that just fits in the render
+    augment: Augmentation = field(default_factory=Augmentation)
+    fixed_pairs: bool = False
 
     def __call__(self, sample: Sample, rng: Generator, training: bool) -> list[dict[str, Array]]:
-        views = decode_pairs(sample).views
+        pairs = decode_pairs(sample)
+        views, fixed = pairs.views, self.fixed_pairs and not training
         if training and rng.random() < 0.6:
             views = recoloured(views, rng)
-        order = np.resize(rng.permutation(len(views)), self.count)
-        return [self._example(views, int(live), rng, training) for live in order]
+        order = np.arange(1, len(views)) if fixed else rng.permutation(len(views))
+        examples = []
+        for live in np.resize(order, self.count).tolist():
+            shown, target = (views[0], TARGET_ID) if fixed else self._reference(views, live, rng)
+            if training:
+                examples.append(self._augmented(views, live, shown, target, rng))
+            else:
+                name = pairs.object_names[target - 1] if target != _NO_TARGET else ""
+                examples.append(self._plain(views[live], shown, target) | _about(live, name))
+        return examples
 
     def _reference(self, views: list[PairView], live: int, rng: Generator) -> tuple[PairView, int]:
         if rng.random() < 0.1:  # as when the reference's own mask is sought
@@ -94,30 +111,29 @@ class SegmenterExamples:
         warp = similarity(centre_px, (size_px - 1) / 2, rng.integers(2) * np.pi, scale)
         return warped(view, warp, self.size_px, cv2.BORDER_REFLECT_101)
 
-    def _example(
-        self, views: list[PairView], live: int, rng: Generator, training: bool
+    def _augmented(
+        self, views: list[PairView], live: int, shown: PairView, target: int, rng: Generator
     ) -> dict[str, Array]:
-        (shown, target), view = self._reference(views, live, rng), views[live]
-        mask = shown.instances == target
-        if training:
-            if rng.random() < 0.4:
-                view = _with_neighbour(view, views[live - 1], target, rng)
-            view, dark = self._window(view, rng), rng.random() < DARK_TABLE_CHANCE
-            if rng.random() < 0.2:
-                view = with_table_marks(view, rng)
-            if rng.random() < 0.55:
-                view = with_hard_shadows(view, rng)
-            image, instances = photographed(view.image, view.instances, rng, dark), view.instances
-            only = mask if self.network.crop_reference or not mask.any() else None
-            photo = photographed(shown.image, shown.instances, rng, dark, only)
-            reference = reference_input(
-                self.network, photo, roughened(mask, rng), rng.uniform(0, 7)
-            )
-        else:
-            image = resize(view.image, *self.size_px)
-            instances = cv2.resize(
-                view.instances, self.size_px, interpolation=cv2.INTER_NEAREST_EXACT
-            )
-            reference = reference_input(self.network, shown.image, mask)
-        labels = _labels(instances, target)
-        return {"live": image, "reference": reference, "labels": labels, "view": np.array(live)}
+        view, mask, relit = views[live], shown.instances == target, self.augment.lights
+        if rng.random() < 0.4 and self.augment.distractors:
+            view = _with_neighbour(view, views[live - 1], target, rng)
+        view, dark = self._window(view, rng), rng.random() < DARK_TABLE_CHANCE
+        if rng.random() < 0.2:
+            view = with_table_marks(view, rng)
+        if rng.random() < 0.55 and relit:
+            view = with_hard_shadows(view, rng)
+        image = photographed(view.image, view.instances, rng, dark, relit=relit)
+        only = mask if self.network.crop_reference or not mask.any() else None
+        photo = photographed(shown.image, shown.instances, rng, dark, only, relit)
+        reference = reference_input(self.network, photo, roughened(mask, rng), rng.uniform(0, 7))
+        if not self.network.crop_reference:  # a crop has been turned already
+            reference = np.rot90(reference, int(rng.integers(4)))
+        return {"live": image, "reference": reference, "labels": _labels(view.instances, target)}
+
+    def _plain(self, view: PairView, shown: PairView, target: int) -> dict[str, Array]:
+        instances = cv2.resize(view.instances, self.size_px, interpolation=cv2.INTER_NEAREST_EXACT)
+        return {
+            "live": resize(view.image, *self.size_px),
+            "reference": reference_input(self.network, shown.image, shown.instances == target),
+            "labels": _labels(instances, target),
+        }

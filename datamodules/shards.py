@@ -16,7 +16,7 @@ from .data_sets import DataSets
 from .epochs import Cut, Step, stored_line, training_line
 from .samples import ShardIndex
 from .settings import LoaderSettings
-from .workers import made_by_workers
+from .workers import Workers, made_by_workers
 
 __all__ = ["Batch", "Example", "MakeExamples", "ShardDataModule"]
 
@@ -59,7 +59,7 @@ def _orders(steps: Iterable[Step], group: Callable[[int], Group]) -> Iterator[_O
         made.add(step.group)
 
 
-def _batches(orders: Iterable[_Order], maker: BatchMaker, workers: int) -> Iterator[Batch]:
+def _batches(orders: Iterable[_Order], maker: BatchMaker, workers: Workers) -> Iterator[Batch]:
     ahead, orders = tee(orders)
     made = made_by_workers((group for _, group in ahead if group), maker, workers)
     held: dict[Step, Batch] = {}
@@ -78,6 +78,7 @@ class TrainingLoader:
     data: DataSets
     split: _Split
     maker: BatchMaker
+    workers: Workers
     settings: LoaderSettings
     seed: int
     cut: Cut
@@ -97,7 +98,7 @@ class TrainingLoader:
         start = self.steps_done()
         stop = start + len(self) - start % len(self)
         batches = self._paused.pop(start, None) or _batches(
-            replace(self, steps_done=int)._orders_from(start), self.maker, self.settings.workers
+            replace(self, steps_done=int)._orders_from(start), self.maker, self.workers
         )
         self._paused.clear()
         self._paused[stop] = batches
@@ -128,7 +129,7 @@ class FixedLoader:
 
     split: _Split
     maker: BatchMaker
-    workers: int
+    workers: Workers
     line: Array
     cut: Cut
     steps: list[Step]
@@ -137,7 +138,8 @@ class FixedLoader:
         return len(self.steps)
 
     def __iter__(self) -> Iterator[Batch]:
-        workers = min(self.workers, len({step.group for step in self.steps}))
+        groups = len({step.group for step in self.steps})
+        workers = replace(self.workers, count=min(self.workers.count, groups))
         return _batches(_orders(self.steps, self._group), self.maker, workers)
 
     def _group(self, number: int) -> Group:
@@ -160,8 +162,9 @@ class ShardDataModule(LightningDataModule):
         seed: int = 0,
     ) -> None:
         super().__init__()
-        self.sets = data
+        self.sets = data.limited(settings.train_samples)
         self.limit_val_batches: int | None = None  # over all ranks together
+        self.for_gpu = False  # whether the batches will go to one
         self._make_examples, self._per_sample = make_examples, per_sample
         self._settings, self._seed = settings, seed
         self._splits: dict[str, _Split] = {}
@@ -181,6 +184,7 @@ class ShardDataModule(LightningDataModule):
             self.sets,
             self._split("train"),
             self._maker(training=True),
+            self._workers(),
             self._settings,
             self._seed,
             self._training_cut(*self._rank()),
@@ -199,7 +203,7 @@ class ShardDataModule(LightningDataModule):
         found, line = self._split(split), stored_line(self.sets, split)
         cut = Cut.of(len(line), self._settings.batch_size, self._per_sample)
         maker = replace(self._maker(training=False), keyed=keyed)
-        return FixedLoader(found, maker, self._settings.workers, line, cut, list(cut.steps()))
+        return FixedLoader(found, maker, self._workers(), line, cut, list(cut.steps()))
 
     def teardown(self, stage: str) -> None:
         if self._training is not None:
@@ -210,6 +214,9 @@ class ShardDataModule(LightningDataModule):
 
     def _rank(self) -> tuple[int, int]:
         return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+
+    def _workers(self) -> Workers:
+        return Workers(self._settings.workers, self.for_gpu)
 
     def _maker(self, training: bool) -> BatchMaker:
         size = self._settings.batch_size

@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import dataclass
 from itertools import islice, tee
 from typing import TypeAlias
 
@@ -17,6 +18,12 @@ from ..core.machine import usable_cores
 from .batches import Batch, BatchMaker, Group
 
 _Made: TypeAlias = Iterator[list[Batch] | ShowonceError]
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int
+    for_gpu: bool  # whether the network runs on one, not whether the machine has one
 
 
 def _start_worker(_worker: int) -> None:
@@ -34,34 +41,34 @@ def _exit_when_parent_terminates_us() -> None:
     os._exit(0)
 
 
-def _loaded(groups: Iterator[Group], maker: BatchMaker, workers: int, ahead: int) -> _Made:
+def _loaded(groups: Iterator[Group], maker: BatchMaker, workers: Workers, ahead: int) -> _Made:
     loader = DataLoader(
         maker,
         sampler=groups,
         batch_size=None,
         collate_fn=copy,  # they are collated already
-        num_workers=workers,
-        prefetch_factor=ahead if workers else None,
+        num_workers=workers.count,
+        prefetch_factor=ahead if workers.count else None,
         worker_init_fn=_start_worker,
-        pin_memory=torch.cuda.is_available(),
+        pin_memory=workers.for_gpu,
         generator=torch.Generator(),  # or starting it would shift the network's dropout
     )
     return iter(loader)
 
 
-def _between_steps(groups: Iterator[Group], maker: BatchMaker, workers: int) -> _Made:
+def _between_steps(groups: Iterator[Group], maker: BatchMaker, workers: Workers) -> _Made:
     """This process makes a group whenever the workers do, so they rest while the network runs."""
-    theirs, ours = tee(groups)
-    given = (group for number, group in enumerate(theirs) if number % (workers + 1) < workers)
-    own = islice(ours, workers, None, workers + 1)
+    (theirs, ours), count = tee(groups), workers.count
+    given = (group for number, group in enumerate(theirs) if number % (count + 1) < count)
+    own = islice(ours, count, None, count + 1)
     loaded = _loaded(given, maker, workers, ahead=1)
-    while made := list(islice(loaded, workers)):  # taking these sets the workers going again
+    while made := list(islice(loaded, count)):  # taking these sets the workers going again
         yield from [*made, *(maker[group] for group in islice(own, 1))]
 
 
-def made_by_workers(groups: Iterator[Group], maker: BatchMaker, workers: int) -> _Made:
+def made_by_workers(groups: Iterator[Group], maker: BatchMaker, workers: Workers) -> _Made:
     # A worker that takes a core from one of the network's threads stalls all of them.
-    crowded = torch.get_num_threads() + workers > usable_cores() and not torch.cuda.is_available()
-    if workers and crowded:
+    crowded = torch.get_num_threads() + workers.count > usable_cores() and not workers.for_gpu
+    if workers.count and crowded:
         return _between_steps(groups, maker, workers)
     return _loaded(groups, maker, workers, ahead=2)

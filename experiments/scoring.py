@@ -11,7 +11,7 @@ from ..core.provenance import code_version, file_sha256
 from ..datamodules.data_sets import DataSets
 from .artifacts import local_weights, use_data, use_weights
 from .checkpoints import validation_metrics
-from .hardware import make_trainer
+from .hardware import chosen_device, make_trainer
 from .models import Model
 from .monitoring import Pictures, format_metrics
 from .predictions import PredictionWriter
@@ -32,7 +32,7 @@ def score(model: Model, settings: ScoreSettings) -> dict[str, float]:
     module = model.module(settings.module, settings.weights)
     record = {
         "model": model.name,
-        "samples": sets.samples(settings.split),
+        "samples": data.sets.samples(settings.split),
         "weights_sha256": file_sha256(local_weights(settings.weights, model.name)),
         "code_version": code_version(),
         "settings": plain(asdict(settings)),
@@ -47,6 +47,7 @@ def score(model: Model, settings: ScoreSettings) -> dict[str, float]:
             per_sample = model.file.examples_per_sample(settings.module)
             callbacks.append(PredictionWriter(settings.out / PREDICTIONS, names, per_sample))
         trainer = make_trainer(settings.trainer, callbacks=callbacks)
+        data.for_gpu = chosen_device(settings.trainer) == "cuda"
         batches = data.unaugmented(settings.split, keyed=settings.predictions)
         trainer.validate(module, batches, verbose=False)
         metrics = validation_metrics(trainer)

@@ -135,8 +135,9 @@ def _resumed(run: Path, argv: Sequence[str]) -> tuple[Model, TrainSettings]:
             raise ShowonceError(
                 f"{key} cannot change in resume={run}. Start a new run with weights={run}."
             )
-    if settings.loader.batch_size != before.loader.batch_size:
-        raise ShowonceError(f"loader.batch_size cannot change in resume={run}.")
+    for key in ("batch_size", "train_samples"):
+        if getattr(settings.loader, key) != getattr(before.loader, key):
+            raise ShowonceError(f"loader.{key} cannot change in resume={run}.")
     return model, replace(settings, model=model.source)
 
 

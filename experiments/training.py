@@ -166,6 +166,7 @@ def _fit(
     # other processes then mistake it for gradients. It has no switch.
     vars(trainer._signal_connector)["register_signal_handlers"] = lambda: None
     data.limit_val_batches = options.limit_val_batches
+    data.for_gpu = chosen_device(options) == "cuda"
     trainer.fit(module, data, ckpt_path=folder / LAST if steps_done else None, weights_only=True)
 
 

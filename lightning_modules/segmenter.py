@@ -14,6 +14,9 @@ from ..datamodules.shards import Batch
 from ..networks.segmenter import CONTACT, OBJECT, TARGET, SegmenterNetwork
 from .base import MAX_PICTURES, BaseModule, Predictions
 
+# Of the picture. Were it not small beside an object, finding nothing would score well.
+_SLACK_SHARE = 20 / (192 * 160)
+
 
 def examples_per_sample(settings: Settings) -> int:
     return settings.examples_per_scene
@@ -22,7 +25,14 @@ def examples_per_sample(settings: Settings) -> int:
 def make_examples(settings: Settings) -> SegmenterExamples:
     size_px = (settings.window_width_px, settings.window_height_px)
     zoom = (settings.min_zoom, settings.max_zoom)
-    return SegmenterExamples(settings.network, settings.examples_per_scene, size_px, zoom)
+    return SegmenterExamples(
+        settings.network,
+        settings.examples_per_scene,
+        size_px,
+        zoom,
+        settings.augment,
+        settings.fixed_pairs,
+    )
 
 
 def _iou(predicted: Tensor, true: Tensor, slack_px: float) -> Tensor:
@@ -46,6 +56,7 @@ class Module(BaseModule):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings.optimiser)
         self.network = SegmenterNetwork(settings.network)
+        self._wrong_references = settings.wrong_references
 
     def _logits(self, batch: Batch) -> Tensor:
         logits: Tensor = self.network(batch["live"], self.network.condition(batch["reference"]))
@@ -55,12 +66,15 @@ class Module(BaseModule):
         logits, labels = self._logits(batch), batch["labels"].float()
         entropy = functional.binary_cross_entropy_with_logits(logits, labels)
         # Cross-entropy alone would neglect small objects and thin lines.
-        overlap = _iou(logits.sigmoid(), labels, 20).mean(0)
+        overlap = _iou(logits.sigmoid(), labels, _SLACK_SHARE * labels[0, 0].numel()).mean(0)
         loss = 5 * entropy + (1 - overlap) @ overlap.new_tensor([0.4, 1.0, 0.15])
         self.log("train/loss", loss, prog_bar=True)
         return loss
 
     def validation_step(self, batch: Batch) -> Predictions:
+        if self._wrong_references:  # half a batch away, since neighbours share a scene
+            references = batch["reference"]
+            batch = batch | {"reference": references.roll(len(references) // 2, 0)}
         found, labels = self._logits(batch) > 0, batch["labels"]
         iou, present = (
             _iou(found.float(), labels.float(), 1e-3),
@@ -79,8 +93,14 @@ class Module(BaseModule):
             self.pictures.append(
                 _picture(batch["reference"][index], batch["live"][index], found[index])
             )
+        unconditioned = _iou(found[:, [OBJECT]].float(), labels[:, [TARGET]].float(), 1e-3)
         return {
             "view": batch["view"],
+            "object": [
+                bytes(name).rstrip(b"\0").decode() for name in batch["object_name"].tolist()
+            ],
+            "present": present,
+            "distractors": (labels[:, OBJECT] & ~labels[:, TARGET]).flatten(1).any(1),
             "image": batch["live"],
             "reference": batch["reference"],
             "target": found[:, TARGET],
@@ -89,4 +109,5 @@ class Module(BaseModule):
             "true_target": labels[:, TARGET],
             "target_iou": iou[:, TARGET],
             "object_iou": iou[:, OBJECT],
+            "unconditioned_iou": unconditioned[:, 0],
         }

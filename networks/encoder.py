@@ -42,7 +42,7 @@ def timm_model(name: str, pretrained: bool, **options: Any) -> Any:
         options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": False}
     try:
         return timm.create_model(name, pretrained, num_classes=0, **options)
-    except (OSError, RuntimeError, SafetensorError) as error:
+    except (OSError, RuntimeError, TypeError, SafetensorError) as error:
         raise ShowonceError(f"Cannot load the backbone {name}: {error}") from error
 
 
@@ -66,11 +66,17 @@ def fold_batch_norms(network: nn.Module) -> None:
 
 
 class ResNetEncoder(Backbone):
-    """Features at strides 2, 4, 8, 16 and 32."""
+    """Features at strides 2, 4, 8, 16 and 32. `width` replaces the first stage's 64 channels."""
 
-    def __init__(self, name: str, pretrained: bool, frozen: bool, channels: int = 3) -> None:
+    def __init__(
+        self, name: str, pretrained: bool, frozen: bool, channels: int = 3, width: int | None = None
+    ) -> None:
         super().__init__()
-        resnet = timm_model(name, pretrained, in_chans=channels)
+        shape: dict[str, Any] = {}
+        if width is not None:  # only the stem of three convolutions can change its width
+            stage_widths = tuple(width * factor for factor in (1, 2, 4, 8))
+            shape = {"stem_type": "deep", "stem_width": width // 2, "channels": stage_widths}
+        resnet = timm_model(name, pretrained, in_chans=channels, **shape)
         if not isinstance(resnet, timm.models.ResNet):
             raise ShowonceError(f"encoder={name} is not one of timm's ResNets.")
         stages = (

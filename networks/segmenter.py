@@ -1,6 +1,7 @@
 """DOME's image-conditioned U-Net, with its FiLM, Tiling and Concatenation variants."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -78,11 +79,13 @@ class SegmenterNetwork(LearnedNetwork):
         self.settings = settings
         self._stacked = settings.conditioning == "concatenation"
         frozen = settings.pretrained and not self._stacked  # a six-channel stem has to learn
-        name, pretrained = settings.encoder, settings.pretrained
-        self.encoder = ResNetEncoder(name, pretrained, frozen, 6 if self._stacked else 3)
+        encoder = partial(
+            ResNetEncoder, settings.encoder, settings.pretrained, width=settings.encoder_width
+        )
+        self.encoder = encoder(frozen, 6 if self._stacked else 3)
         skips = self.encoder.widths
         if not self._stacked:
-            self.reference_encoder = self.encoder if frozen else ResNetEncoder(name, False, False)
+            self.reference_encoder = self.encoder if frozen else encoder(False)
             self.describe = nn.Sequential(
                 nn.BatchNorm2d(sum(skips)), nn.Conv2d(sum(skips), _CONDITION_WIDTH, 1), nn.ReLU()
             )

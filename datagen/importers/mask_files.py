@@ -1,5 +1,6 @@
 """Masks as other programs save them, and which photo and object each belongs to."""
 
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from PIL import ImageOps
 from ...core.arrays import Array, Mask
 from ...core.errors import ShowonceError
 from ...core.images import MAX_PIXELS
-from ...core.spreadsheets import Row, read_table, refuse_rows
+from ...core.spreadsheets import MAX_FILE_BYTES, Row, read_table, refuse_rows
 from .splits import SPLIT_HEADING, parse_split
 from .video_files import folded
 
@@ -40,9 +41,11 @@ class MaskEntry:
 
 
 def list_masks(labels: Path) -> list[MaskEntry]:
-    """From a table, or from a folder that holds OBJECT/PHOTO.png."""
+    """From a table, a JSON index, or a folder that holds OBJECT/PHOTO.png."""
     if labels.is_dir():
         return _from_folder(labels)
+    if labels.suffix.lower() == ".json":
+        return _from_index(labels)
     entries, problems = [], []
     for row in read_table(labels, HEADINGS, ("photo", "object", "mask")).rows:
         try:
@@ -75,6 +78,30 @@ def _entry(row: Row, folder: Path) -> MaskEntry:
         is_yes(cells.get("reference", "")),
         parse_split(cells.get("split", "")),
     )
+
+
+def _from_index(index: Path) -> list[MaskEntry]:
+    """From a list of objects, each with its `references` and its `queries`."""
+    if not index.is_file() or index.stat().st_size > MAX_FILE_BYTES:
+        raise ShowonceError(f"labels={index} must be a file of at most {MAX_FILE_BYTES:,} bytes.")
+    try:
+        return [
+            MaskEntry(
+                f"{listed['object']}, {role} {number}",
+                str(photo["image"]),
+                " ".join(listed["object"].split()),
+                index.parent / photo["mask"],
+                is_reference=role == "reference",
+            )
+            for listed in json.loads(index.read_bytes())
+            for role, key in (("reference", "references"), ("query", "queries"))
+            for number, photo in enumerate(listed[key], start=1)
+        ]
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise ShowonceError(
+            f"{index} must be a JSON list whose items have object, references and queries, with "
+            f"an image and a mask in each of those: {error!r:.200}"
+        ) from error
 
 
 def _from_folder(folder: Path) -> list[MaskEntry]:

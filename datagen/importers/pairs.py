@@ -53,8 +53,9 @@ def import_pairs(settings: ImportPairsSettings) -> Manifest:
     names: dict[str, list[str]] = {}
     for split in SPLIT_ORDER:
         sought = {key: target for key, target in targets.items() if splits[key] == split}
-        lives = [(key, views) for key in sought for views in _views(key, sought, photos)]
-        order = {f"{key} {views[1]}": (key, views) for key, views in lives}
+        every = settings.every_reference
+        lives = [(key, views) for key in sought for views in _views(key, sought, photos, every)]
+        order = {f"{key} {views[:2] if every else views[1]}": (key, views) for key, views in lives}
         for key, views in map(order.__getitem__, shuffled(order, settings.seed)):
             samples[split].append(_sample(key, [photos[view] for view in views], sought))
         names |= {split: [target.name for target in sought.values()]} if sought else {}
@@ -94,8 +95,10 @@ def _by_photo(labels: Path, folder: Path) -> tuple[dict[Path, list[MaskEntry]], 
     return by_photo, problems
 
 
-def _views(key: str, sought: dict[str, _Object], photos: dict[str, MaskedPhoto]) -> list[list[str]]:
-    """For each further photo of the object: a reference, and that photo.
+def _views(
+    key: str, sought: dict[str, _Object], photos: dict[str, MaskedPhoto], every_reference: bool
+) -> list[list[str]]:
+    """For each further photo of the object: a reference, or each in turn, and that photo.
 
     Every other sample adds a photo that lacks it. In all, it would teach mostly to find nothing.
     """
@@ -114,7 +117,8 @@ def _views(key: str, sought: dict[str, _Object], photos: dict[str, MaskedPhoto])
     for index, live in enumerate(target.photos):
         if others := [name for name in references if name != live]:
             third = [lacking[index // 2 % len(lacking)]] if lacking and index % 2 else []
-            views.append([others[index % len(others)], live, *third])
+            chosen = others if every_reference else [others[index % len(others)]]
+            views += [[reference, live, *third] for reference in chosen]
     return views
 
 

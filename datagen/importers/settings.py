@@ -49,9 +49,10 @@ class ImportEpisodesSettings:
 class ImportPairsSettings:
     kind: str = "pairs"
     out: Path = MISSING  # a new folder, or that of an import to continue
-    labels: Path = MISSING  # a CSV file (photo, object, mask), or a folder of OBJECT/PHOTO.png
+    labels: Path = MISSING  # a CSV file (photo, object, mask), index.json, or a folder of masks
     photos: Path | None = None  # the folder of the photos; default: the one that holds `labels`
     side_px: int = 320  # the longer side of stored photos; 512 suits preset=gpu
+    every_reference: bool = False  # true: pair a photo with each of its object's references
     val_fraction: float = 0.15  # the share of objects held out; 1 makes a set to score on
     seed: int = 0  # which ones those are
 

@@ -105,6 +105,22 @@ def test_workers_change_no_batch(numbered_data, monkeypatch, sizes, workers, cor
     assert torch.equal(torch.get_rng_state(), state)
 
 
+@pytest.mark.parametrize("for_gpu", [False, True])
+def test_batches_are_pinned_only_if_the_network_is_on_a_gpu(numbered_data, monkeypatch, for_gpu):
+    pinned = []
+
+    def loader(maker, sampler, pin_memory, **_):
+        pinned.append(pin_memory)
+        return (maker[group] for group in sampler)
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr("showonce.datamodules.workers.DataLoader", loader)
+    module = data_module(numbered_data([2]))
+    module.for_gpu = for_gpu
+    assert batches(module.train_dataloader()) and batches(module.val_dataloader())
+    assert pinned == [for_gpu] * 2
+
+
 def test_no_batch_is_a_lone_example(numbered_data):
     epoch = batches(data_module(numbered_data([2, 1])).train_dataloader())
     assert [len(batch) for batch in epoch] == [4, 5]
