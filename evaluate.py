@@ -1,4 +1,4 @@
-"""Runs policies in the simulator or with `rig=…` on a robot; with `model=…` scores weights."""
+"""Runs policies in the simulator or on `rig=…`; scores `model=…`, or the plans of `clips=…`."""
 
 import sys
 from collections.abc import Sequence
@@ -19,6 +19,15 @@ def main(argv: Sequence[str]) -> None:
         from showonce.experiments.scoring import score_and_print
 
         return score_and_print(model, to_score)
+    if peek(argv, "clips"):
+        from showonce.experiments.clips.settings import ClipSettings
+
+        to_plan = load_settings(ClipSettings, argv)
+
+        from showonce.experiments.clips.evaluation import describe, evaluate_clips
+
+        print(describe(evaluate_clips(to_plan)))
+        return print(f"Summary: {to_plan.out / 'summary.json'}")
     if peek(argv, "rig"):
         from showonce.experiments.operated.settings import OperatedSettings
 

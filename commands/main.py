@@ -27,6 +27,7 @@ COMMANDS = {
     "train": ("..train", "train a network on a data set"),
     "evaluate": ("..evaluate", "run trials of a policy, or score weights on a data set"),
     "sweep": (".sweep", "run a W&B sweep file with no server, and rank its runs"),
+    "study": (".study", "run a paper's study or your own, and write its tables and plots"),
     "workspace": (".workspace", "save each model's panels as a W&B workspace"),
     "export": (".export", "write weights as safetensors with their config, or as ONNX"),
     "download": (".download", "cache every pretrained model, for a machine with no internet"),

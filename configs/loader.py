@@ -108,9 +108,9 @@ def _assignments(
             raise ShowonceError(f"Expected key=value, not {argument!r} (see --help).{hint}")
     for preset in [*presets, *(find_file(text) for key, text in typed if key == "config")]:
         tree, path = (read_yaml(preset), preset) if isinstance(preset, Path) else (preset, None)
-        yield from ((key, value, path) for key, value in _flatten(tree))
+        yield from ((key, value, path) for key, value in flatten(tree))
     branches = [{key: _as_group(text)} for key, text in typed if key != "config"]
-    yield from ((key, value, None) for branch in branches for key, value in _flatten(branch))
+    yield from ((key, value, None) for branch in branches for key, value in flatten(branch))
 
 
 def _as_group(text: str) -> object:
@@ -154,10 +154,10 @@ def read_yaml(path: Path, resolve: bool = True) -> dict[Any, Any]:
     return content
 
 
-def _flatten(tree: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+def flatten(tree: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
     for key, value in tree.items():
         if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
+            yield from flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
 

@@ -2,8 +2,13 @@
 
 import math
 import os
+import platform
+import re
+import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 _ROOT = Path("/")
@@ -38,6 +43,19 @@ def fitting_workers(memory_gb: float, cores: int = 1, root: Path = _ROOT) -> int
     """How many processes of this size can run at once. At least one."""
     by_memory = int((usable_memory_gb(root) - _KEPT_FREE_GB) / memory_gb)
     return max(1, min(usable_cores(root) // cores, by_memory))
+
+
+@cache
+def describe_machine() -> str:
+    """For a record of results. It asks the driver for the GPUs, since CUDA survives no fork."""
+    listed = _ROOT / "proc/cpuinfo"
+    names = re.findall(r"model name\s*: (.+)", listed.read_text() if listed.exists() else "")
+    parts = [f"{usable_cores()} cores of {names[0] if names else platform.machine()}"]
+    if shutil.which("nvidia-smi") and os.environ.get("CUDA_VISIBLE_DEVICES") != "":
+        query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
+        answer = subprocess.run(query, capture_output=True, text=True)
+        parts += [] if answer.returncode else dict.fromkeys(answer.stdout.splitlines())
+    return ", ".join(parts)
 
 
 def _cgroups(root: Path, controller: str) -> Iterator[Path]:

@@ -28,12 +28,16 @@ from ..sim.setup import Origin, build_setup
 from ..sim.sorting.sort import GOAL
 from ..sim.world import WIDTH_PX
 from ..trials.causes import cause_of_failure, cause_of_missorting
+from ..trials.counts import count
 from ..trials.footage import panel
+from ..trials.grasps import GraspWitness
 from ..trials.origins import RIG_FILE, read_origin
+from ..trials.plan_scores import score_plan
 from ..trials.rearranging import Staging
 from ..trials.simulated import Episode, run_episode, trial_world
 from ..trials.sorting import SortStaging, read_recorded_keyframes
-from .evaluation_settings import EvaluateSettings
+from .baselines.learning import learned_policy
+from .evaluation_settings import EvaluateSettings, suits
 from .trial_policies import wrist_policies
 from .true_mask_lesson import TrueMaskLesson
 
@@ -77,9 +81,14 @@ class WristLesson:
         self._setup = build_setup(self.origin, job.settings.sim)
         # A demonstration in which no object is found is a result, and its trials count.
         self._policies, self._masks = wrist_policies(self._shown, job.settings, job.weights)
+        for name in job.settings.learners:
+            if suits(name, job.task):
+                self._policies[name] = learned_policy(
+                    name, self._shown, job.settings, job.out, job.demonstration
+                )
 
     def review(self) -> list[str]:
-        return review_demonstration(self._shown, self._masks, self._folder)
+        return review_demonstration(self._shown, self._masks, self._folder) if self._masks else []
 
     def attempt(self, policy: str, rng: Generator) -> Episode:
         settings = self._settings
@@ -88,7 +97,8 @@ class WristLesson:
 
     def picture(self, stage: int) -> Image:
         image = self._shown.stages[stage].image
-        return panel(image, self._masks[stage], "the demonstration", WIDTH_PX)
+        mask = self._masks[stage] if self._masks else None
+        return panel(image, mask, "the demonstration", WIDTH_PX)
 
 
 class VideoLesson:
@@ -116,10 +126,15 @@ class VideoLesson:
     def attempt(self, policy: str, rng: Generator) -> Episode:
         settings, truth = self._settings, decode_truth((self._folder / TRUTH_FILE).read_bytes())
         with closing(self._staging.trial_world(rng)) as world:
-            start = world.snapshot()
-            episode = run_episode(world, self._policy, rng, settings.limits, settings.video)
+            start, grasps = world.snapshot(), GraspWitness(world)
+            episode = run_episode(
+                world, self._policy, rng, settings.limits, settings.video, [grasps]
+            )
             cause = cause_of_failure(episode, self._plan, truth, start, world.snapshot())
-        return replace(episode, cause=cause)
+        score = score_plan(self._plan, truth)
+        successes = count([] if score.mistake else [episode.failure is None])
+        counts = score.counts | grasps.counts() | {"successes_with_right_plan": successes}
+        return replace(episode, cause=cause, counts=counts)
 
     def picture(self, stage: int) -> Image:
         (last,) = read_frames_at(self._clip, [probe_clip(self._clip).duration_s])

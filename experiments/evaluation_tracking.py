@@ -6,7 +6,15 @@ from pathlib import Path
 
 import wandb
 
-from ..trials.results import TrialResult, comparison_cells, summarise, table_cells
+from ..trials.results import (
+    TrialResult,
+    comparison_cells,
+    cost_cells,
+    count_cells,
+    summarise,
+    table_cells,
+)
+from .baselines.records import LEARNED
 from .sweeps.metrics import trial_metrics
 
 _COLUMNS = ["policy", "task", "trial", "success", "outcome", "reason", "error_mm", "error_deg"]
@@ -31,8 +39,10 @@ def log_evaluation(run: wandb.Run, out: Path, results: Sequence[TrialResult]) ->
         "summary": wandb.Table([*header], rows),
         "trials": _trials_table(out, results),
     }
-    if cells := comparison_cells(results):
-        logged["comparisons"] = wandb.Table([*cells[0]], cells[1:])
+    optional = {"comparisons": comparison_cells, "costs": cost_cells, "counts": count_cells}
+    for name, make in optional.items():
+        if cells := make(results):
+            logged[name] = wandb.Table([*cells[0]], cells[1:])
     for row in summarise(results):
         name = f"{row.policy}/{row.task}"
         own = [r for r in results if (r.policy, r.task) == (row.policy, row.task) and r.curve]
@@ -47,6 +57,7 @@ def log_evaluation(run: wandb.Run, out: Path, results: Sequence[TrialResult]) ->
     run.log(logged | trial_metrics([asdict(row) for row in summarise(results)]))
     report = wandb.Artifact(f"report-{run.id}", "report")
     files = [out / name for name in ("report.html", "summary.json", "trials.jsonl")]
+    files += out.glob(f"{LEARNED}/*/*/[!.]*.*")
     for path in (*files, *out.glob("demonstration*/**/*.*"), *out.glob("trials/*")):
         report.add_file(str(path), path.relative_to(out).as_posix())
     run.log_artifact(report)

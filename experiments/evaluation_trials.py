@@ -1,29 +1,26 @@
 """Runs the trials of an evaluation: in this process, in several, or on a cluster."""
 
-import os
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
-import torch
 
 from ..configs.launching import Needs
 from ..core.images import write_image
-from ..core.machine import fitting_workers
 from ..trials.footage import write_video
 from ..trials.results import TrialResult
 from ..trials.simulated import Episode
+from .baselines.records import costs_of
 from .evaluation_lessons import Job, Lesson, lesson_for
 from .evaluation_settings import EvaluateSettings
 from .launching.jobs import run_jobs
+from .threads import DETECTOR_MEMORY_GB, use_one_thread, workers_that_share_a_gpu
 from .trial_settings import VIDEO
 
-_MEMORY_GB, _VIDEO_MEMORY_GB = 2, 4
-_WORKERS_ON_A_GPU = 8  # each of the video policy's may put a detector there
+_MEMORY_GB = 2
 _TRIALS_PER_TASK = 20
 
 _lessons: dict[Path, Lesson] = {}  # by folder; only that of this process's last job
@@ -32,10 +29,8 @@ _lessons: dict[Path, Lesson] = {}  # by folder; only that of this process's last
 def trial_needs(settings: EvaluateSettings) -> Needs:
     if VIDEO not in settings.policy:
         return Needs(_MEMORY_GB, workers=settings.workers, batch=_TRIALS_PER_TASK)
-    workers = settings.workers
-    if workers is None and torch.cuda.is_available():
-        workers = min(_WORKERS_ON_A_GPU, fitting_workers(_VIDEO_MEMORY_GB))
-    return Needs(_VIDEO_MEMORY_GB, workers=workers, batch=_TRIALS_PER_TASK)
+    workers = workers_that_share_a_gpu(settings, DETECTOR_MEMORY_GB)
+    return Needs(DETECTOR_MEMORY_GB, workers=workers, batch=_TRIALS_PER_TASK)
 
 
 def run_trials(
@@ -54,11 +49,7 @@ def _name(job: Job) -> str:
 
 
 def _run(job: Job) -> dict[str, Any]:
-    # With one thread, sums are added in one order, whatever the number of cores.
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
-    if job.settings.workers != 1:
-        os.environ["LP_NUM_THREADS"] = "1"  # Mesa's software renderer
+    use_one_thread(job.settings)
     folder = job.out / job.demonstration
     if folder not in _lessons:
         _lessons.clear()
@@ -100,4 +91,6 @@ def _record(job: Job, lesson: Lesson, episode: Episode) -> TrialResult:
         align_s=episode.align_s,
         limited_s=episode.limited_s,
         true_masks=episode.true_masks,
+        counts=episode.counts,
+        **asdict(costs_of(job.out, job.demonstration, job.policy)),
     )

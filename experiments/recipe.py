@@ -31,13 +31,14 @@ def _without_paths(value: Any) -> Any:
     return value
 
 
-def published_command(argv: Sequence[str]) -> str:
+def _names_only(text: str) -> str:
+    return _TYPED_PATH.sub(lambda found: found[1] + Path(found[2]).name, text)
+
+
+def published_command(argv: Sequence[str], command: str = "train") -> str:
     pairs = (word.partition("=") for word in argv if not word.lstrip("-").startswith(_SITE))
-    cut = (
-        f"{key}={_TYPED_PATH.sub(lambda found: found[1] + Path(found[2]).name, value)}"
-        for key, _, value in pairs
-    )
-    return shlex.join(["showonce", "train", *cut])
+    cut = (f"{key}={_names_only(value)}" if eq else _names_only(key) for key, eq, value in pairs)
+    return shlex.join(["showonce", command, *cut])
 
 
 def read_recipe(folder: Path) -> dict[str, Any]:

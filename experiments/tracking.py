@@ -57,7 +57,11 @@ def _answers(url: str) -> bool:
 
 @contextmanager
 def tracked_run(
-    out: Path, job_type: str, config: dict[str, Any], run_id: str | None = None
+    out: Path,
+    job_type: str,
+    config: dict[str, Any],
+    run_id: str | None = None,
+    group: str | None = None,
 ) -> Iterator["wandb.Run"]:
     """A run stored in `out`/wandb, and online too if the user is logged in.
 
@@ -69,7 +73,7 @@ def tracked_run(
         cast(Any, _open_runs[0].config).update({job_type: plain(config)}, allow_val_change=True)
         yield _open_runs[0]
         return
-    run = _start(out, job_type, plain(config) | {"code_version": code_version()}, run_id)
+    run = _start(out, job_type, plain(config) | {"code_version": code_version()}, run_id, group)
     _open_runs.append(run)
     try:
         yield run
@@ -95,7 +99,9 @@ def end_service() -> None:
         wandb.teardown()
 
 
-def _start(out: Path, job_type: str, config: dict[str, Any], run_id: str | None) -> "wandb.Run":
+def _start(
+    out: Path, job_type: str, config: dict[str, Any], run_id: str | None, group: str | None
+) -> "wandb.Run":
     import wandb
 
     defaults, online = wandb.setup().settings, is_online()
@@ -104,6 +110,7 @@ def _start(out: Path, job_type: str, config: dict[str, Any], run_id: str | None)
         project=None if by_agent else defaults.project or PROJECT,
         name=defaults.run_name or (None if by_agent else out.resolve().name),
         job_type=job_type,
+        group=group,
         dir=out,
         config=config,
         mode="offline" if defaults.mode == "online" and not online else None,

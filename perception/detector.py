@@ -47,9 +47,9 @@ class Detector:
             raise ShowonceError(
                 f"prompts must be at most {_MAX_PROMPTS} names, none of them empty."
             )
-        self._model = load_zero_shot_model(
-            model, tuple(dict.fromkeys((*BODY_PROMPTS, *names, *_SUPPORT_PROMPTS)))
-        )
+        prompts = tuple(dict.fromkeys((*BODY_PROMPTS, *names, *_SUPPORT_PROMPTS)))
+        self.prompts = prompts[len(BODY_PROMPTS) :]  # those of objects
+        self._model = load_zero_shot_model(model, prompts)
 
     def __call__(self, image: Image, rough: bool = False) -> list[Detection]:
         """Best first. `rough` halves the time of OWL-ViT, and misses more of the small objects."""

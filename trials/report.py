@@ -9,7 +9,7 @@ import jinja2
 import numpy as np
 
 from ..core.files import write_atomically
-from .results import TrialResult, comparison_cells, table_cells
+from .results import TrialResult, comparison_cells, cost_cells, count_cells, table_cells
 
 _PLOT_PX = (280, 100)
 _DECADES = (-2, 3)  # the curves' axis, from 0.01 to 1000
@@ -44,6 +44,8 @@ def write_report(
     page = environment.get_template("report.html.jinja").render(
         table=table_cells(results),
         comparisons=comparison_cells(results),
+        costs=cost_cells(results),
+        counts=count_cells(results),
         results=results,
         warnings=warnings,
         masks=masks,

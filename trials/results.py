@@ -7,7 +7,24 @@ from itertools import combinations
 import numpy as np
 from scipy.stats import binomtest
 
-FORMAT_VERSION = 2  # 1 lacked what an operator adds, and the comparisons
+from .counts import Counts, count_rows, summed
+
+FORMAT_VERSION = 3  # 1 lacked what an operator adds; 2 the costs, counts and times of aligning
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What a policy needed to learn after its demonstration, as in DOME's Table II."""
+
+    samples: int = 0
+    collection_min: float = 0.0  # of the robot's time
+    training_min: float = 0.0  # of wall time
+
+    def __str__(self) -> str:
+        return (
+            f"{self.samples} samples, {self.collection_min:.2f} min of collection, "
+            f"{self.training_min:.2f} min of training"
+        )
 
 
 @dataclass(frozen=True)
@@ -40,6 +57,10 @@ class TrialResult:
     align_s: float | None = None  # spent aligning, if that led to a replay; in the simulator
     limited_s: float | None = None  # for which the limits changed the commands; likewise
     true_masks: str = ""  # the noise on the simulator's masks, if they stood in for the segmenter
+    samples: int = 0  # this and the next two are the Costs of learning from the demonstration
+    collection_min: float = 0.0
+    training_min: float = 0.0
+    counts: Counts = field(default_factory=dict)  # of a simulated imitation's plan and grasps
     format_version: int = FORMAT_VERSION
 
     @property
@@ -77,6 +98,10 @@ class Summary:
     aborted: int  # of the trials
     comparisons: list[Comparison]
     true_masks: str = ""
+    samples: float = 0.0  # this and the next two are means over the demonstrations
+    collection_min: float = 0.0
+    training_min: float = 0.0
+    counts: Counts = field(default_factory=dict)  # summed over the trials
     format_version: int = FORMAT_VERSION
 
 
@@ -103,6 +128,11 @@ def _comparison(own: Sequence[TrialResult], others: Sequence[TrialResult]) -> Co
     return Comparison(others[0].policy, len(leads), wins, losses, mcnemar_p_value(wins, losses))
 
 
+def _mean_cost(results: Sequence[TrialResult], name: str) -> float:
+    by_demonstration = {result.demonstration: getattr(result, name) for result in results}
+    return round(float(np.mean(list(by_demonstration.values()))), 3)
+
+
 def _summary(
     task: str, results: Sequence[TrialResult], rivals: Sequence[Sequence[TrialResult]] = ()
 ) -> Summary:
@@ -119,6 +149,10 @@ def _summary(
         sum(result.aborted for result in results),
         [_comparison(results, others) for others in rivals],
         true_masks=results[0].true_masks,
+        samples=_mean_cost(results, "samples"),
+        collection_min=_mean_cost(results, "collection_min"),
+        training_min=_mean_cost(results, "training_min"),
+        counts=summed(result.counts for result in results),
     )
 
 
@@ -175,11 +209,30 @@ def table_cells(results: Sequence[TrialResult]) -> list[list[str]]:
     return cells
 
 
-def _aligned(cells: Sequence[Sequence[str]]) -> str:
+def cost_cells(results: Sequence[TrialResult]) -> list[list[str]]:
+    """A header and a row for each policy; nothing if none had to learn."""
+    cells = [["policy", "samples", "collection (min)", "training (min)", "robot"]]
+    for row in (_summary("total", own) for own in _grouped(results, "policy")):
+        minutes = f"{row.collection_min:.2f}", f"{row.training_min:.2f}"
+        cells.append([row.policy, f"{row.samples:.0f}", *minutes, _robot(row)])
+    return cells if any(result.samples for result in results) else []
+
+
+def count_cells(results: Sequence[TrialResult]) -> list[list[str]]:
+    """A header and a row for each count of each policy; nothing if there are none."""
+    cells = [
+        [own[0].policy, *row, _robot(own[0])]
+        for own in _grouped(results, "policy")
+        for row in count_rows(summed(result.counts for result in own))
+    ]
+    return cells and [["policy", "measure", "count", "share", "robot"], *cells]
+
+
+def aligned(cells: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 def format_table(results: Sequence[TrialResult]) -> str:
-    tables = table_cells(results), comparison_cells(results)
-    return "\n\n".join(_aligned(cells) for cells in tables if cells)
+    tables = (make(results) for make in (table_cells, comparison_cells, cost_cells, count_cells))
+    return "\n\n".join(aligned(cells) for cells in tables if cells)

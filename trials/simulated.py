@@ -1,5 +1,6 @@
 """One simulated trial: the world is laid out, the loop runs, and a judge looks at the result."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..sim.devices import simulated_robot
 from ..sim.layout import random_layout, random_lighting
 from ..sim.setup import Setup
 from ..sim.world import WIDTH_PX, World
+from .counts import Counts
 from .footage import FRAMES_PER_S, panel
 from .judges import judge
 from .loop import Tick, run_policy
@@ -37,6 +39,7 @@ class Episode:
     align_s: float | None = None  # spent aligning, if that led to a replay
     limited_s: float = 0.0  # for which the limits changed the commands
     true_masks: str = ""  # the noise on them, if they stood in for the segmenter
+    counts: Counts = field(default_factory=dict)
 
 
 def _in_mm_and_degrees(error_m: float, error_rad: float) -> tuple[float, float]:
@@ -107,10 +110,11 @@ def run_episode(
     rng: Generator,
     limits: Limits | None = None,
     with_video: bool = False,
+    observers: Sequence[Callable[[Tick], None]] = (),
 ) -> Episode:
     witness = Witness(world, with_video)
     episode = witness.episode
-    episode.ending = run_policy(simulated_robot(world, rng, limits), policy, [witness])
+    episode.ending = run_policy(simulated_robot(world, rng, limits), policy, [witness, *observers])
     world.wait_until(world.now_s() + _SETTLE_S)
     episode.failure = judge(world.setup.task, world.physics)
     for index, (error_m, error_rad) in enumerate(world.setup.task.errors(world.physics)):

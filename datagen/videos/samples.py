@@ -16,6 +16,7 @@ from ..assets import Assets
 from ..settings import VideoSettings
 from .backdrop import random_backdrop
 from .filming import film
+from .paper_scenes import paper_performance
 from .sampling import random_performance
 from .script import Performance
 from .truth import truth_of
@@ -27,8 +28,12 @@ def _begin(settings: VideoSettings, assets: Assets, key: str) -> tuple[Generator
     """The key, such as `val-00000003`, decides the sample, whichever process makes it."""
     series, index = key.split("-")
     rng = np.random.default_rng([_STREAMS[series], settings.seed, int(index)])
+    if settings.scenes == "paper":
+        return rng, paper_performance(rng, assets, settings, int(index))
     size_px = settings.width_px, settings.height_px
-    return rng, random_performance(rng, assets, *size_px, settings.cut_share, settings.randomise)
+    return rng, random_performance(
+        rng, assets, *size_px, settings.cut_share, settings.randomise, settings.min_duration_s
+    )
 
 
 def _labelled(key: str, features: Array, kind: str, truth: VideoTruth) -> Sample:

@@ -50,13 +50,13 @@ def is_hand_sized(model: Model) -> bool:
     )
 
 
-def _hand_sized_object(rng: Generator) -> Model:
+def hand_sized_object(rng: Generator) -> Model:
     while not is_hand_sized(model := random_object(rng, str(rng.choice(_HAND_SIZED_KINDS)))):
         pass
     return model
 
 
-class _Arrangement:
+class Arrangement:
     """What stands where, as objects are added and moved."""
 
     def __init__(self, rng: Generator, camera: FixedCamera, half_m: Array) -> None:
@@ -85,6 +85,9 @@ class _Arrangement:
             self.loads[move.support_id] = object_id
         self._put(object_id, move.base_T_model)
         return move
+
+    def random_edge_y_m(self) -> float:
+        return float(AREA_CENTRE_M[1] + self.half_m[1] + self.rng.uniform(0.11, 0.15))
 
     def _put(self, object_id: int, pose: Pose) -> None:
         prop = self.props[object_id]
@@ -136,15 +139,15 @@ def _objects(rng: Generator, assets: Assets, clutter: bool) -> list[Prop]:
     if assets.meshes:
         models = sorted(assets.objects(rng, count + 4), key=lambda m: not is_hand_sized(m))[:count]
         if not is_hand_sized(models[0]):  # there must be something to move
-            models = [_hand_sized_object(rng), *models[: count - 1]]
+            models = [hand_sized_object(rng), *models[: count - 1]]
     else:
-        makers = [_hand_sized_object if i < 3 else random_object for i in range(count)]
+        makers = [hand_sized_object if i < 3 else random_object for i in range(count)]
         models = [make(rng) for make in makers]
     first, *rest = (Prop(model, make_pose()) for model in models)
     return [first, *(random_support(rng) for _ in range(rng.choice([0, 1, 1, 2]))), *rest]
 
 
-def _moves(arrangement: _Arrangement) -> list[WantedMove]:
+def _moves(arrangement: Arrangement) -> list[WantedMove]:
     rng, props = arrangement.rng, arrangement.props
     movable = [i for i, p in enumerate(props) if p.seat is None and is_hand_sized(p.model)]
     count = rng.choice(len(_MOVE_COUNT_SHARES), p=_MOVE_COUNT_SHARES)
@@ -167,6 +170,19 @@ def _must_see_m(props: Sequence[Prop], moves: Sequence[WantedMove]) -> Array:
     return np.vstack([*points_m, AREA_CENTRE_M + np.outer([-1, 1], [0.15, 0.1, 0])])
 
 
+def random_arrangement(rng: Generator, width_px: int, height_px: int) -> Arrangement:
+    """An empty table, and a viewpoint."""
+    half_m = rng.uniform([0.26, 0.16], [0.36, 0.21])
+    return Arrangement(rng, random_viewpoint(rng, width_px, height_px), half_m)
+
+
+def table_of(arrangement: Arrangement, edge_y_m: float, moves: Sequence[WantedMove]) -> Table:
+    """With the camera zoomed to the objects and their moves."""
+    props = tuple(arrangement.props)
+    camera = framed(arrangement.rng, arrangement.camera, _must_see_m(props, moves))
+    return Table(props, camera, edge_y_m)
+
+
 def random_performance(
     rng: Generator,
     assets: Assets = _PROCEDURAL,
@@ -174,14 +190,13 @@ def random_performance(
     height_px: int = 480,
     cut_share: float = 0.05,
     randomise: Randomisation | None = None,
+    min_duration_s: float = 0.0,
 ) -> Performance:
     """A table, a camera and 0 to 4 moves. About `cut_share` of clips are cut in mid-carry."""
     randomise = randomise or Randomisation()
-    half_m = rng.uniform([0.26, 0.16], [0.36, 0.21])
-    arrangement = _Arrangement(rng, random_viewpoint(rng, width_px, height_px), half_m)
+    arrangement = random_arrangement(rng, width_px, height_px)
     for prop in _objects(rng, assets, randomise.distractors):
         arrangement.add(replace(prop, model=restricted(prop.model, randomise)))
-    edge_y_m = AREA_CENTRE_M[1] + half_m[1] + rng.uniform(0.11, 0.15)
-    props, moves = tuple(arrangement.props), _moves(arrangement)
-    camera = framed(rng, arrangement.camera, _must_see_m(props, moves))
-    return perform(rng, Table(props, camera, edge_y_m), moves, cut=rng.random() < cut_share)
+    edge_y_m, moves = arrangement.random_edge_y_m(), _moves(arrangement)
+    table = table_of(arrangement, edge_y_m, moves)
+    return perform(rng, table, moves, rng.random() < cut_share, min_duration_s)

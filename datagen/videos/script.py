@@ -40,7 +40,7 @@ class Carry:
 class Performance:
     table: Table
     person: Person
-    times_s: Array  # (T,), at ACTION_RATE_HZ; the script starts at 0
+    times_s: Array  # (T,): each frame's time on the script's clock, which starts at 0
     shown: slice  # the frames that are in the clip: all, unless it is cut
     skeleton: Skeleton
     base_T_objects: Array  # (T, N, 4, 4)
@@ -50,8 +50,8 @@ class Performance:
 class _Director:
     """Writes the two hands' motions, one move after another."""
 
-    def __init__(self, rng: Generator, table: Table) -> None:
-        self.rng, self.table = rng, table
+    def __init__(self, rng: Generator, table: Table, retreat_chance: float) -> None:
+        self.rng, self.table, self.retreat_chance = rng, table, retreat_chance
         self.person = random_person(rng, table.edge_y_m)
         self.poses = [prop.base_T_model for prop in table.props]
         self.carries: list[Carry] = []
@@ -81,7 +81,7 @@ class _Director:
         x_m = (self.poses[move.object_id][0, 3] + move.base_T_model[0, 3]) / 2
         is_far = (x_m - self.person.hips_m[0]) * SIDES[self.hand_id] > 0.03
         changes = is_far and self.rng.random() < _OTHER_HAND_CHANCE
-        if self.carries and (changes or self.rng.random() < _RETREAT_CHANCE):
+        if self.carries and (changes or self.rng.random() < self.retreat_chance):
             self.retreat()
             self.dwell()
         if changes:
@@ -240,29 +240,38 @@ def _object_poses(director: _Director, times_s: Array, states: Array) -> Array:
     return poses
 
 
-def _cut(rng: Generator, carries: Sequence[Carry]) -> slice:
+def _cut(rng: Generator, carries: Sequence[Carry], rate_hz: float) -> slice:
     """Frames that start in the middle of the first carry, or end in the middle of the last."""
     at_start = rng.random() < 0.3
     carry = carries[0 if at_start else -1]
     frame = round(
-        ACTION_RATE_HZ * np.interp(rng.uniform(0.35, 0.65), [0, 1], [carry.start_s, carry.end_s])
+        rate_hz * np.interp(rng.uniform(0.35, 0.65), [0, 1], [carry.start_s, carry.end_s])
     )
     return slice(frame, None) if at_start else slice(0, frame + 1)
 
 
 def perform(
-    rng: Generator, table: Table, moves: Sequence[WantedMove], cut: bool = False
+    rng: Generator,
+    table: Table,
+    moves: Sequence[WantedMove],
+    cut: bool = False,
+    min_duration_s: float = 0.0,
+    always_retreats: bool = False,
 ) -> Performance:
-    """A random person makes the moves in order. With `cut`, the clip misses half of a carry."""
-    director = _Director(rng, table)
+    """A random person makes the moves in order. With `cut`, the clip misses half of a carry.
+
+    A script that is shorter than `min_duration_s` is played more slowly.
+    """
+    director = _Director(rng, table, 1.0 if always_retreats else _RETREAT_CHANCE)
     length_s = _direct(director, moves, 1.0 if cut else 0.2)  # what a cut leaves is still a clip
-    times_s = np.arange(round(length_s * ACTION_RATE_HZ)) / ACTION_RATE_HZ
+    rate_hz = ACTION_RATE_HZ * max(1.0, min_duration_s / length_s)  # per second of the script
+    times_s = np.arange(round(length_s * rate_hz)) / rate_hz
     states = np.stack([motion.sample(times_s) for motion in director.motions], axis=1)
     return Performance(
         table,
         director.person,
         times_s,
-        _cut(rng, director.carries) if cut and moves else slice(0, None),
+        _cut(rng, director.carries, rate_hz) if cut and moves else slice(0, None),
         pose_skeleton(director.person, states),
         _object_poses(director, times_s, states),
         tuple(director.carries),

@@ -4,14 +4,30 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Mapping
-from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from itertools import islice
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from ...core.errors import ShowonceError
+from ...core.files import write_atomically
+
+# Names a file that says how many jobs may run at once for now, as a study shares out its cores.
+ALLOWANCE_VARIABLE = "SHOWONCE_ALLOWANCE"
+_POLL_S = 1.0
+
+
+def set_allowance(file: Path, jobs: int) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(file, str(jobs).encode())
+
+
+def _allowed(workers: int) -> int:
+    file = os.environ.get(ALLOWANCE_VARIABLE)
+    return min(workers, int(Path(file).read_text())) if file else workers
 
 
 def run_locally(
@@ -44,17 +60,17 @@ def _as_they_end(
     pool: ProcessPoolExecutor, function: Callable[[Any], Any], jobs: Mapping[str, Any], workers: int
 ) -> Generator[tuple[str, Any]]:
     """After a failure nothing more starts, and the jobs that are under way still count."""
-    waiting = iter(jobs)
-    running = {pool.submit(function, jobs[name]): name for name in islice(waiting, workers)}
+    waiting, running = deque(jobs), dict[Future[Any], str]()
     failure = None
-    while running:
-        future = wait(running, return_when=FIRST_COMPLETED).done.pop()
-        ended = running.pop(future)
-        failure = failure or future.exception()
-        if future.exception() is None:
-            yield ended, future.result()
-        if failure is None:
-            running |= {pool.submit(function, jobs[name]): name for name in islice(waiting, 1)}
+    while running or (waiting and failure is None):
+        while waiting and failure is None and len(running) < _allowed(workers):
+            name = waiting.popleft()
+            running[pool.submit(function, jobs[name])] = name
+        for future in wait(running, _POLL_S, FIRST_COMPLETED).done:
+            ended = running.pop(future)
+            failure = failure or future.exception()
+            if future.exception() is None:
+                yield ended, future.result()
     if failure is not None:
         raise failure
 

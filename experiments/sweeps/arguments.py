@@ -9,6 +9,7 @@ from ...core.weights_files import SETTINGS_NAME
 from ..evaluation_resuming import RUN_FILE
 
 DEFAULT_PARENT = Path("runs", "sweeps")
+MAKE_DATA = ("generate", "import")  # the same command continues them
 _SETTINGS_FILES = {"train": SETTINGS_NAME, "evaluate": RUN_FILE}
 
 
@@ -25,11 +26,11 @@ def under_agent(command: str, argv: Sequence[str]) -> Sequence[str]:
 
 def in_folder(command: str, argv: Sequence[str], folder: Path) -> list[str]:
     """The arguments that start the command in a folder which is its alone, or continue it there."""
-    if command == "generate" or not can_continue(command, folder):
+    if command in MAKE_DATA or not can_continue(command, folder):
         return [*argv, f"out={folder}"]
     return [f"resume={folder}"] if command == "train" else [*argv, f"out={folder}", "resume=true"]
 
 
 def can_continue(command: str, folder: Path) -> bool:
     """Scoring cannot, and neither can a run that was cut before it had recorded its settings."""
-    return command == "generate" or (folder / _SETTINGS_FILES[command]).is_file()
+    return command in MAKE_DATA or (folder / _SETTINGS_FILES[command]).is_file()

@@ -8,9 +8,12 @@ from typing import Any
 
 from ...configs.loader import peek, read_yaml
 from ...core.weights_files import RECIPE_NAME
+from ...trials.counts import IMITATION_COUNTS, count_metrics
+from ..trial_settings import VIDEO
 from .closed_loop import trials_folder
 
 SUCCESS_RATE = "success_rate"
+_COSTS = ("samples", "collection_min", "training_min")
 TRIALS = "trials"  # where a model's name could stand, it means the runs of evaluate.py
 # Each model's validation metrics. The first chooses its best weights.
 VALIDATION_METRICS = {
@@ -30,8 +33,10 @@ def validation_names(model: str) -> list[str]:
 
 
 def trial_names(policies: Sequence[str], tasks: Sequence[str]) -> list[str]:
-    names = (SUCCESS_RATE, "median_error_mm")
-    return [SUCCESS_RATE, *(f"{p}/{t}/{name}" for p in policies for t in tasks for name in names)]
+    def names(policy: str) -> Sequence[str]:
+        return (SUCCESS_RATE, "median_error_mm", *_COSTS, *IMITATION_COUNTS * (policy == VIDEO))
+
+    return [SUCCESS_RATE, *(f"{p}/{t}/{n}" for p in policies for t in tasks for n in names(p))]
 
 
 def trial_metrics(summary: Sequence[Mapping[str, Any]]) -> dict[str, float]:
@@ -40,10 +45,12 @@ def trial_metrics(summary: Sequence[Mapping[str, Any]]) -> dict[str, float]:
         SUCCESS_RATE: sum(row["successes"] for row in summary) / sum(r["trials"] for r in summary)
     }
     for row in summary:
-        _, rate, error = trial_names([row["policy"]], [row["task"]])
-        metrics[rate] = row["successes"] / row["trials"]
+        prefix = f"{row['policy']}/{row['task']}/"
+        metrics |= {prefix + name: row.get(name, 0.0) for name in _COSTS}
+        metrics |= count_metrics(row.get("counts", {}), prefix)
+        metrics[prefix + SUCCESS_RATE] = row["successes"] / row["trials"]
         if row["median_error_mm"] is not None:
-            metrics[error] = row["median_error_mm"]
+            metrics[f"{prefix}median_error_mm"] = row["median_error_mm"]
     return metrics
 
 
@@ -54,7 +61,8 @@ def read_metrics(command: str, argv: Sequence[str], folder: Path) -> dict[str, f
     if command == "train":
         return _training_metrics(folder)
     summary = json.loads((folder / "summary.json").read_bytes())
-    return summary[0]["metrics"] if peek(argv, "model") else trial_metrics(summary)
+    is_scored = peek(argv, "model") or peek(argv, "clips")
+    return summary[0]["metrics"] if is_scored else trial_metrics(summary)
 
 
 def _training_metrics(folder: Path) -> dict[str, float]:

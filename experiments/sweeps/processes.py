@@ -53,11 +53,13 @@ def _end_with_parent() -> None:
         os.kill(os.getpid(), signal.SIGTERM)
 
 
-def run_command(command: str, argv: Sequence[str], folder: Path, is_retry: bool) -> None:
+def run_command(
+    command: str, argv: Sequence[str], folder: Path, is_retry: bool, each_time: Sequence[str]
+) -> None:
     """As `python -m showonce` would. A retry clears what it left there and cannot continue."""
     if is_retry and folder.exists() and not can_continue(command, folder):
         shutil.rmtree(folder)
-    sys.argv = [_PACKAGE, command, *in_folder(command, argv, folder)]
+    sys.argv = [_PACKAGE, command, *in_folder(command, argv, folder), *each_time]
     runpy.run_module(_PACKAGE, run_name="__main__", alter_sys=True)
 
 

@@ -8,6 +8,7 @@ import math
 import os
 import secrets
 import signal
+import time
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -15,15 +16,18 @@ from functools import partial
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ...configs.launching import Launching, Needs
 from ...core.errors import ShowonceError
 from ...core.files import write_atomically
+from ...core.machine import describe_machine
+from ...core.provenance import code_version
 from ..launching.jobs import run_jobs
 from ..run_folder import require_unused
 from ..termination import TERMINATED_EXIT_CODE, Terminated
 from . import processes
+from .arguments import MAKE_DATA
 from .metrics import read_metrics
 
 FORMAT_VERSION = 1
@@ -32,11 +36,17 @@ LOGS = "logs"
 
 @dataclass(frozen=True)
 class Command:
-    name: str  # train, evaluate or generate
+    name: str  # train, evaluate, generate or import
     argv: Sequence[str]  # without out=
     folder: Path
     group: str  # in W&B
     environment: Mapping[str, str] = field(default_factory=dict)
+    identity: str | None = None  # says whether an earlier attempt is of this run; default: argv
+    each_time: Sequence[str] = ()  # arguments that decide no result, which a resumed run gets too
+
+    @property
+    def spelled(self) -> list[str]:
+        return [self.name, *([self.identity] if self.identity else self.argv)]
 
     @property
     def log(self) -> Path:
@@ -79,6 +89,12 @@ def outcome_of(command: Command) -> Outcome | None:
     return Outcome(**outcome) if outcome else None
 
 
+def attempts_of(command: Command) -> list[dict[str, Any]]:
+    """The seconds, hardware and code version of each time that it has run."""
+    attempts: list[dict[str, Any]] = _read_record(command).get("attempts", [])
+    return attempts
+
+
 def forget_failure(command: Command) -> None:
     """So that a command which failed is continued, as one that was cut would be."""
     record = _read_record(command)
@@ -90,7 +106,7 @@ def _read_record(command: Command) -> dict[str, Any]:
     if not (command.folder.exists() and command.record.exists()):
         return {}
     record = read_state(command.record)
-    if record["command"] != [command.name, *command.argv]:
+    if record["command"] != command.spelled:
         raise ShowonceError(
             f"{command.folder} holds a run with other settings. Choose another out."
         )
@@ -120,33 +136,42 @@ class _Attempt:
     def __init__(self, command: Command) -> None:
         self.command = command
         earlier = _read_record(command)
-        if not earlier and command.folder.exists() and command.name != "generate":
+        if not earlier and command.folder.exists() and command.name not in MAKE_DATA:
             require_unused(command.folder)  # a retry may clear it, so it must be ours alone
         self._record = earlier or {
-            "command": [command.name, *command.argv],
+            "command": command.spelled,
             "wandb_id": secrets.token_hex(4),
         }
         write_state(command.record, self._record)
         self._runs_before = self._wandb_runs()
-        self.process = self._start(processes.run_command, bool(earlier))
+        self.process = self._start(processes.run_command, bool(earlier), command.each_time)
+        self._began_s = time.monotonic()
 
-    def _start(self, function: Any, last_argument: object) -> BaseProcess:
+    def _start(self, function: Any, *arguments: object) -> BaseProcess:
         command = self.command
         names = {"WANDB_RUN_GROUP": command.group, "WANDB_RUN_ID": self._record["wandb_id"]}
         names["WANDB_NAME"] = f"{command.group}-{command.folder.name}"
-        work = partial(function, command.name, command.argv, command.folder, last_argument)
+        work = partial(function, command.name, command.argv, command.folder, *arguments)
         return processes.start(work, command.log, {**command.environment, **names})
 
     def _wandb_runs(self) -> int:
         return len(list(self.command.folder.glob("wandb/*run-*")))
 
-    def finish(self) -> Outcome:
+    def join(self) -> None:
         self.process.join()
+        seconds = round(time.monotonic() - self._began_s, 1)
+        spent = {"seconds": seconds, "hardware": describe_machine(), "code_version": code_version()}
+        self._record["attempts"] = [*self._record.get("attempts", []), spent]
+        write_state(self.command.record, self._record)
+
+    def finish(self) -> Outcome:
+        self.join()
         command, code = self.command, self.process.exitcode or 0
         if code in (TERMINATED_EXIT_CODE, -signal.SIGTERM, processes.SERVER_LOST):
             raise Terminated
         if code == 0:
-            metrics = read_metrics(command.name, command.argv, command.folder)
+            has_none = command.name in MAKE_DATA
+            metrics = {} if has_none else read_metrics(command.name, command.argv, command.folder)
             outcome = Outcome({name: v for name, v in metrics.items() if math.isfinite(v)})
         else:
             outcome = Outcome({}, _reason(code, command.log))
@@ -163,22 +188,43 @@ def _reason(exit_code: int, log: Path) -> str:
     return lines[-1].removeprefix("error: ") if lines else f"exit code {exit_code}"
 
 
+class Attempts:
+    """Commands that run side by side on this machine. Leaving it stops them, so that they save."""
+
+    def __init__(self, are_several: bool) -> None:
+        self._running: dict[Any, _Attempt] = {}
+        if are_several:  # idle threads that spin would starve the other runs
+            os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+    def __len__(self) -> int:
+        return len(self._running)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for attempt in self._running.values():
+            attempt.process.terminate()
+        for attempt in self._running.values():
+            attempt.join()
+
+    def start(self, command: Command) -> None:
+        attempt = _Attempt(command)
+        self._running[attempt.process.sentinel] = attempt
+
+    def next_ended(self) -> tuple[Command, Outcome]:
+        attempt = self._running.pop(wait(self._running)[0])
+        return attempt.command, attempt.finish()
+
+
 def _here(commands: Sequence[Command], parallel: int) -> Iterator[tuple[Command, Outcome]]:
-    if parallel > 1:  # idle threads that spin would starve the other runs
-        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    waiting, running = deque(commands), dict[Any, _Attempt]()
-    try:
+    waiting = deque(commands)
+    with Attempts(are_several=parallel > 1) as running:
         while waiting or running:
             while waiting and len(running) < parallel:
-                attempt = _Attempt(waiting.popleft())
-                running[attempt.process.sentinel] = attempt
-            attempt = running.pop(wait(running)[0])
-            yield attempt.command, attempt.finish()
-    finally:
-        for attempt in running.values():
-            attempt.process.terminate()
-        for attempt in running.values():
-            attempt.process.join()
+                running.start(waiting.popleft())
+            yield running.next_ended()
 
 
 def _on_slurm(

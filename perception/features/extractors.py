@@ -41,9 +41,11 @@ class TrackFeatures:
     max_duration_s = MAX_PLAN_DURATION_S  # tracking keeps the frames in a temporary file
 
     def __call__(self, path: str | Path) -> Array:
-        from ..video.features import track_features
+        """By the code that planning uses."""
+        from ..detector import Detector
+        from ..video.observing import watch
 
-        return track_features(path)
+        return watch(Path(path), Detector())[1]
 
 
 @dataclass

@@ -1,7 +1,5 @@
 """Features without appearance: how hands and objects move, alone and together."""
 
-from pathlib import Path
-
 import numpy as np
 
 from ...core.arrays import Array
@@ -82,13 +80,3 @@ def features_of(tracks: Tracks) -> Array:
         )
     parts = [_motion_features(tracks.motion), _hand_features(tracks.hands), carried]
     return np.hstack(parts).astype(np.float32)
-
-
-def track_features(path: str | Path) -> Array:
-    """The features of a clip, by the code that planning uses."""
-    from ..detector import Detector  # here, since synthetic tracks need no torch
-    from .clip import SteadyClip
-    from .observing import track
-
-    with SteadyClip(Path(path)) as clip:
-        return features_of(track(clip, Detector())[1])

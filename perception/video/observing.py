@@ -1,26 +1,51 @@
 """From a clip to tracks, and from tracks to what the planner is told."""
 
+import math
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
 from ...core.actions import ACTION_RATE_HZ
+from ...core.arrays import Array
 from ...core.boxes import gaps, shares_inside
 from ..detector import Detector
 from .carries import find_carries
 from .clip import SteadyClip
 from .event import CLEAR
 from .events import find_events
+from .features import features_of
 from .looking import Looks
 from .motion import measure_motion
 from .setting import Setting, study_setting
 from .tones import change
 from .tracks import Carry, Hands, Rest, Tracks
 from .transfers import Bystander, Stay, Transfer
+from .watched import Watched
 from .windows import side_of, window
 
 _ROCKING_FRAMES = 9
 _ROCKING_SPEED = 0.08  # sizes of the object per frame
+_MAX_LOST_SHARE = 0.15  # of the frames; a person may pass in front of the camera
+_MAX_CALIBRATED_DRIFT_PX = 2.0
+
+
+def watch(path: Path, detector: Detector) -> tuple[Watched, Array]:
+    """The slow part of planning: what moved, and the `tracks` features."""
+    with SteadyClip(path) as clip:
+        setting, tracks = track(clip, detector)
+        transfers = tuple(transfer_of(setting, carry) for carry in tracks.carries)
+        drift_px = _drift_px(clip, tracks)
+    lost = sum(clip.lost) > _MAX_LOST_SHARE * len(clip.lost) or drift_px == math.inf
+    watched = Watched(transfers, clip.source_size_px, lost, drift_px > _MAX_CALIBRATED_DRIFT_PX)
+    return watched, features_of(tracks)
+
+
+def _drift_px(clip: SteadyClip, tracks: Tracks) -> float:
+    """The most by which the picture is off at a rest, or at the clip's end."""
+    rests = [rest for carry in tracks.carries for rest in (carry.origin, carry.goal) if rest]
+    before_a_fade = max(frame for frame, lost in enumerate(clip.lost) if not (lost and frame))
+    return max(map(clip.drift_px, (before_a_fade, *(rest.best_frame for rest in rests))))
 
 
 def track(clip: SteadyClip, detector: Detector) -> tuple[Setting, Tracks]:

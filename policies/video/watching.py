@@ -1,29 +1,25 @@
 """Watches a clip and makes its plan."""
 
-import math
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.actions import ACTION_RATE_HZ, ACTIONS, segments_of
+from ...core.arrays import Array
 from ...core.errors import ShowonceError
 from ...core.video import MAX_PLAN_DURATION_S, probe_clip
 from ...networks.actions.predictor import ActionPredictor
 from ...perception.detector import Detector
 from ...perception.features.extractors import TrackFeatures, feature_extractor
-from ...perception.video.clip import SteadyClip
-from ...perception.video.features import features_of
-from ...perception.video.observing import track, transfer_of
-from ...perception.video.tracks import Tracks
+from ...perception.video.observing import watch
+from ...perception.video.watched import Watched
 from ...robot.rig import Rig, load_rig
 from .grounding import ground
 from .plan import Plan, Span
 from .planner import make_plan
 from .settings import PlanSettings
 
-_MAX_LOST_SHARE = 0.15  # of the frames; a person may pass in front of the camera
-_MAX_CALIBRATED_DRIFT_PX = 2.0
 
-
-def _predictor(weights: str | Path | None) -> ActionPredictor:
+def planning_predictor(weights: str | Path | None) -> ActionPredictor:
     predictor = ActionPredictor(weights)
     if not set(predictor.classes) <= set(ACTIONS) or predictor.rate_hz != ACTION_RATE_HZ:
         raise ShowonceError(
@@ -34,15 +30,16 @@ def _predictor(weights: str | Path | None) -> ActionPredictor:
     return predictor
 
 
-def _has_camera_moved(clip: SteadyClip, tracks: Tracks, calibrated: bool) -> bool:
-    """Shake can be cancelled, but a calibration holds for one view only."""
-    rests = [rest for carry in tracks.carries for rest in (carry.origin, carry.goal) if rest]
-    last = max(
-        frame for frame, lost in enumerate(clip.lost) if not (lost and frame)
-    )  # before a fade
-    drift_px = max(clip.drift_px(frame) for frame in (last, *(rest.best_frame for rest in rests)))
-    lost = sum(clip.lost) > _MAX_LOST_SHARE * len(clip) or drift_px == math.inf
-    return lost or (calibrated and drift_px > _MAX_CALIBRATED_DRIFT_PX)
+def plan_of(
+    watched: Watched, labels: Array, classes: Sequence[str], calibrated: bool = False
+) -> Plan:
+    """The plan in pixels, given each frame's class by the action model."""
+    timeline = [
+        Span(classes[each.label], each.start / ACTION_RATE_HZ, each.end / ACTION_RATE_HZ)
+        for each in segments_of(labels)
+    ]
+    camera_moved = watched.camera_lost or (calibrated and watched.camera_drifted)
+    return make_plan(watched.transfers, timeline, watched.size_px, camera_moved)
 
 
 def plan_video(
@@ -61,16 +58,10 @@ def plan_video(
     rig = load_rig(Path(rig)) if isinstance(rig, str | Path) else rig
     if rig is not None:  # refuses another shape of picture before the slow part
         rig.fixed_camera.at_size(info.width_px, info.height_px, str(path))
-    predictor, detector = _predictor(weights), Detector(settings.detector, settings.prompts)
-    with SteadyClip(path) as clip:
-        setting, tracks = track(clip, detector)
-        camera_moved = _has_camera_moved(clip, tracks, calibrated=rig is not None)
-        transfers = [transfer_of(setting, carry) for carry in tracks.carries]
-    kind = predictor.feature_kind
-    features = features_of(tracks) if kind == TrackFeatures.kind else feature_extractor(kind)(path)
-    timeline = [
-        Span(predictor.classes[each.label], each.start / ACTION_RATE_HZ, each.end / ACTION_RATE_HZ)
-        for each in segments_of(predictor(features, settings.steps).argmax(1))
-    ]
-    plan = make_plan(transfers, timeline, clip.source_size_px, camera_moved)
+    predictor, detector = planning_predictor(weights), Detector(settings.detector, settings.prompts)
+    watched, features = watch(path, detector)
+    if predictor.feature_kind != TrackFeatures.kind:
+        features = feature_extractor(predictor.feature_kind)(path)
+    labels = predictor(features, settings.steps).argmax(1)
+    plan = plan_of(watched, labels, predictor.classes, calibrated=rig is not None)
     return plan if rig is None else ground(plan, path, rig)

@@ -28,3 +28,22 @@ def test_with_empty_masks_it_waits_and_then_gives_up():
     first, *_, last = commands(ServoError((0, 0), 1, 0), seen=False, count=10)
     assert (first.status, first.twist.any()) == (ServoStatus.MOVING, False)
     assert last.status == ServoStatus.NOT_FOUND
+
+
+def test_it_searches_only_at_first_after_a_loss_and_after_a_reset():
+    seen, calls = np.ones((48, 64), bool), []
+    followed = iter([seen, ~seen, seen])
+
+    def segment(_):
+        calls.append("search")
+        return seen
+
+    def follow(*_):
+        calls.append("follow")
+        return next(followed)
+
+    dome = DomeServo(segment, lambda *_: ServoError((9, 0), 1, 0), DomeSettings(), follow)
+    assert all(dome.step(IMAGE, np.eye(4), 0.0).twist.any() for _ in range(4))
+    dome.reset()
+    dome.step(IMAGE, np.eye(4), 0.0)
+    assert calls == ["search", "follow", "follow", "search", "follow", "search"]

@@ -9,9 +9,12 @@ import trimesh
 
 from showonce import evaluate
 from showonce.core.errors import ShowonceError
+from showonce.core.shards import Manifest, write_shard
 from showonce.core.video_truth import decode_truth
 from showonce.experiments import evaluation_lessons
+from showonce.experiments.clips import scoring
 from showonce.experiments.evaluation_settings import EvaluateSettings
+from showonce.experiments.sweeps.metrics import read_metrics
 from showonce.policies.video.describing import decode_plan
 from showonce.sim.tasks import TASKS
 from showonce.trials.plan_judge import plan_mistake
@@ -43,6 +46,67 @@ def test_a_person_is_imitated_and_shown_in_the_report(run, plan):
     assert row["simulated"] and list(row["weights_sha256"]) == ["actions"]
     assert f'src="{FOLDER}/clip.mp4"' in (run / "report.html").read_text()
     assert plan.moves[0].after.position_m is not None
+
+
+def test_a_trial_counts_its_plan_and_its_grasp(run):
+    counts, metrics = trials(run)[0]["counts"], read_metrics("evaluate", [], run)
+    assert (counts["first_move_grasps"], counts["later_move_grasps"]) == ([1, 1], [0, 0])
+    assert counts["right_plans"] == counts["successes_with_right_plan"] == [1, 1]
+    assert metrics["video/rearrange/frame_accuracy"] > 0.8
+    assert metrics["video/rearrange/positions_found_total"] == 2
+    assert "first move grasps" in (run / "report.html").read_text()
+
+
+@pytest.fixture(scope="module")
+def clips(run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    sample = {name: (run / FOLDER / name).read_bytes() for name in ("clip.mp4", "truth.json")}
+    shard = write_shard(folder / "val-000000.tar", "val", [("val-0", sample)])
+    Manifest("videos", {}, 1, [shard]).save(folder)
+    return [f"clips={folder}", "workers=1"]
+
+
+@pytest.fixture(scope="module")
+def planned(clips, tmp_path_factory):
+    out = tmp_path_factory.mktemp("planned")
+    evaluate.main([*clips, "detection.frames=1", f"out={out}"])
+    return out
+
+
+def test_a_data_sets_clip_gets_the_plan_of_plan_video_and_its_scores(clips, planned, run, plan):
+    own = decode_plan((planned / "clips/val-0/plan.json").read_bytes())
+    assert (own.timeline, own.doubts) == (plan.timeline, ())
+    assert own.moves[0].place_pixel == plan.moves[0].place_pixel
+    line = json.loads((planned / "clips.jsonl").read_text())
+    assert line["counts"]["frame_accuracy"] == trials(run)[0]["counts"]["frame_accuracy"]
+    metrics = read_metrics("evaluate", clips, planned)
+    assert metrics["right_plans"] == metrics["positions_found"] == 1
+    assert metrics["detected"] > 0.5
+
+
+def test_a_reused_or_resumed_run_does_not_track_again(clips, planned, tmp_path, monkeypatch):
+    for slow in ("watch", "ground"):
+        monkeypatch.delattr(scoring, slow)
+    settings = [*clips, f"reuse={planned}", "resume=true", f"out={tmp_path}"]
+    evaluate.main(settings)
+    file = "clips/val-0/plan.json"
+    assert (tmp_path / file).read_bytes() == (planned / file).read_bytes()
+    monkeypatch.delattr(scoring, "plan_of")
+    evaluate.main(settings)
+    with pytest.raises(ShowonceError, match=r"was run with plan\.steps=None"):
+        evaluate.main([*settings, "plan.steps=1"])
+
+
+def test_unsuitable_clips_and_reuse_are_refused(clips, planned, run, tmp_path):
+    for settings, message in (
+        (["split=train"], "holds no filmed train clips"),
+        ([f"reuse={run}"], "is not a run of"),
+        ([f"reuse={planned}", "plan.prompts=mug"], "was tracked with plan.prompts=None"),
+        (["detection.synonyms=bowl"], "a colon and a prompt"),
+    ):
+        with pytest.raises(ShowonceError, match=message):
+            evaluate.main([*clips, *settings, f"out={tmp_path / 'out'}"])
+    assert not (tmp_path / "out").exists()
 
 
 def test_wrong_plans_are_told_from_the_right_one(run, plan):
