@@ -1,5 +1,4 @@
-# Blender's `bpy` wheel exists for Python 3.11 only.
-PYTHON ?= python3.11
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: setup install demo test check bench
@@ -9,8 +8,8 @@ setup:
 
 install:
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv || { \
-	  echo "error: cannot make .venv with $(PYTHON). Install Python 3.11 with its venv module," \
-	       "or give PYTHON=/path/to/python3.11." >&2; exit 2; }
+	  echo "error: cannot make .venv with $(PYTHON). Install Python 3.14 with its venv module," \
+	       "or give PYTHON=/path/to/python3.14." >&2; exit 2; }
 	$(BIN)/python -m pip install --editable ".[datagen,dev]"
 	touch .venv/ready
 

@@ -15,6 +15,7 @@ from ..core.errors import ShowonceError
 from ..core.machine import usable_cores
 from ..core.shards import Manifest, Shard
 from .assets import Assets, assets_by_split
+from .blender.environment import blender_python
 from .resuming import open_manifest
 from .settings import GenerateSettings, VideoSettings
 from .worker import ShardPlan, most_workers, render_shard
@@ -110,6 +111,8 @@ def generate(settings: GenerateSettings, run_jobs: Runner) -> Manifest:
     manifest.save(settings.out)
     finished = {shard.name: shard.samples for shard in manifest.shards}
     plans = [plan for plan in plans if finished.get(plan.name) != len(plan.scenes)]
+    if settings.renderer == "blender" and plans:
+        blender_python()  # here, where a person sees it installing, and not on every node
     needs, threads = _share_cores(settings, plans)
     # The size is in the name, since the last shard is other work once `count` has been raised.
     jobs = {f"{plan.name}-{len(plan.scenes)}": (plan, threads[plan.name]) for plan in plans}

@@ -2,22 +2,18 @@
 
 import os
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
-from importlib.util import find_spec
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..core.episodes import encode_task
-from ..core.errors import ShowonceError
 from ..core.pairs import encode_pairs
 from ..core.scene import Renderer
 from ..core.shards import Sample, Shard, write_shard
-from ..core.system import missing_library_error
 from ..perception.features.extractors import FeatureExtractor, feature_extractor
 from .assets import Assets
+from .blender.renderer import BlenderRenderer, count_gpus
 from .episodes.tasks import TaskPlan
 from .pair_scenes import sample_pair_scene
 from .settings import EpisodeSettings, GenerateSettings, PairSettings, VideoSettings
@@ -45,47 +41,27 @@ class ShardPlan:
         return [f"{self.series}-{index:08d}" for index in self.scenes]
 
 
-@contextmanager
-def _importing_blender() -> Iterator[None]:
-    if not (find_spec("bpy") and find_spec("blenderproc")):
-        raise ShowonceError(
-            "renderer=blender needs Python 3.11 and the datagen extra: "
-            'run `pip install ".[datagen]"` in the checkout, or set renderer=mujoco.'
-        )
-    try:
-        yield
-    except ImportError as error:
-        raise missing_library_error(error) from error
-
-
 def _silence() -> None:
-    """Blender and libpng print several lines a frame, from C. Errors travel back as exceptions."""
+    """Encoders and drivers print from C. Errors travel back as exceptions."""
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-
-
-def _count_gpus() -> int:
-    with _importing_blender():
-        from .blender_renderer import gpus
-    return len(gpus())
 
 
 def most_workers(settings: GenerateSettings, cores: int) -> int:
     """How many shards this machine should render at once: a GPU's memory holds only a few."""
     if settings.workers or settings.renderer != "blender" or cores <= WORKERS_PER_GPU:
         return cores
-    with ProcessPoolExecutor(1, get_context("spawn"), _silence) as pool:
-        return min(cores, WORKERS_PER_GPU * pool.submit(_count_gpus).result() or cores)
+    return min(cores, WORKERS_PER_GPU * count_gpus() or cores)
 
 
-def _open_renderer(settings: GenerateSettings, scratch: Path, threads: int, turn: int) -> Renderer:
+def _open_renderer(
+    settings: GenerateSettings, scratch: Path, threads: int, turn: int
+) -> AbstractContextManager[Renderer]:
     if settings.renderer == "mujoco":
         from ..sim.scene_renderer import MujocoRenderer
 
-        return MujocoRenderer()
-    with _importing_blender():
-        from .blender_renderer import BlenderRenderer
-    return BlenderRenderer(scratch, settings.samples_per_pixel, threads, turn)
+        return nullcontext(MujocoRenderer())
+    return closing(BlenderRenderer(scratch, settings.samples_per_pixel, threads, turn))
 
 
 def _extractor(kind: str) -> FeatureExtractor | None:
@@ -103,7 +79,13 @@ def _samples(
     if isinstance(settings, VideoSettings) and plan.series == "synthetic":
         yield from (synthetic_sample(settings, assets, key) for key in plan.keys)
         return
-    renderer = _open_renderer(settings, scratch, threads, plan.number)
+    with _open_renderer(settings, scratch, threads, plan.number) as renderer:
+        yield from _rendered(settings, assets, plan, scratch, renderer)
+
+
+def _rendered(
+    settings: GenerateSettings, assets: Assets, plan: ShardPlan, scratch: Path, renderer: Renderer
+) -> Iterator[Sample]:
     if isinstance(settings, VideoSettings):
         extractor = _extractor(settings.features)
         for key in plan.keys:

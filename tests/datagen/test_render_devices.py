@@ -3,17 +3,18 @@
 import json
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from showonce.datagen import worker
+from showonce.datagen.blender.environment import blender_python
+from showonce.datagen.blender.process import INSIDE
 from showonce.datagen.settings import PairSettings
 
 IN_BLENDER = """
 import json, os, sys
-from showonce.datagen.blender_renderer import bpy, choose_device, gpus
+from stage import bpy, choose_device, gpus
 import _cycles
 
 def choice(machine, turn):
@@ -43,8 +44,8 @@ def test_shards_take_the_gpus_in_turn_and_leave_the_cpu_out():
         ((OPTIX, 4), [2, "GPU", "OPTIX", ["optix0"], True]),
         (([*CPU, ("radeon", "HIP", True)], 3), [1, "GPU", "HIP", ["radeon"], True]),
     ]
-    line = [sys.executable, "-c", IN_BLENDER, json.dumps([given for given, _ in cases])]
-    printed = subprocess.run(line, check=True, capture_output=True, text=True).stderr
+    line = [blender_python(), "-c", IN_BLENDER, json.dumps([given for given, _ in cases])]
+    printed = subprocess.run(line, cwd=INSIDE, check=True, capture_output=True, text=True).stderr
     assert json.loads(printed.splitlines()[-1]) == [expected for _, expected in cases]
 
 
@@ -59,6 +60,5 @@ def test_shards_take_the_gpus_in_turn_and_leave_the_cpu_out():
     ],
 )
 def test_a_gpu_is_not_given_a_worker_for_every_core(monkeypatch, gpus, changes, expected):
-    monkeypatch.setattr(worker, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor(1))
-    monkeypatch.setattr(worker, "_count_gpus", lambda: gpus)
+    monkeypatch.setattr(worker, "count_gpus", lambda: gpus)
     assert worker.most_workers(PairSettings(out=Path("unused"), **changes), 32) == expected

@@ -1,6 +1,4 @@
-import pickle
-import subprocess
-import sys
+from contextlib import closing, nullcontext
 
 import numpy as np
 import pytest
@@ -16,21 +14,9 @@ from showonce.core.geometry import (
 from showonce.core.objects.shapes import circle, prism
 from showonce.core.pairs import centroid_px
 from showonce.core.scene import Light, Material, Model, Scene, View
+from showonce.datagen.blender.renderer import BlenderRenderer
 from showonce.datagen.scenery import bare_table
 from showonce.sim.scene_renderer import MujocoRenderer
-
-# Blender holds global state, so it gets a process of its own.
-IN_BLENDER = """
-import os, pathlib, pickle, sys
-from showonce.datagen.blender_renderer import BlenderRenderer
-folder = pathlib.Path(sys.argv[1])
-renderer = BlenderRenderer(folder, 2, 1, 0)
-scenes = pickle.loads((folder / "scenes").read_bytes())
-*scenes, clip = scenes
-done = [list(renderer.images(clip)), renderer.render(clip), *map(renderer.render, scenes)]
-(folder / "renderings").write_bytes(pickle.dumps(done))
-os._exit(0)  # the bpy wheel can crash while Python shuts down
-"""
 
 
 def disc_scene(seed):
@@ -69,18 +55,13 @@ def clip_scene():
 def rendered(request, tmp_path_factory):
     """The disc scenes and their renderings, then the clip's images and its renderings."""
     scenes, clip = [disc_scene(seed) for seed in range(5)], clip_scene()
-    if request.param == "mujoco":
-        renderer = MujocoRenderer()
-        return (
-            scenes,
-            [*map(renderer.render, scenes)],
-            [*renderer.images(clip)],
-            renderer.render(clip),
-        )
-    folder = tmp_path_factory.mktemp("blender")
-    (folder / "scenes").write_bytes(pickle.dumps([*scenes, clip]))
-    subprocess.run([sys.executable, "-c", IN_BLENDER, folder], check=True, capture_output=True)
-    images, whole, *renderings = pickle.loads((folder / "renderings").read_bytes())
+    with (
+        nullcontext(MujocoRenderer())
+        if request.param == "mujoco"
+        else closing(BlenderRenderer(tmp_path_factory.mktemp("blender"), 2, 1, 0))
+    ) as renderer:
+        images, whole = [*renderer.images(clip)], renderer.render(clip)
+        renderings = [*map(renderer.render, scenes)]
     return scenes, renderings, images, whole
 
 

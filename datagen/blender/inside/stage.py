@@ -1,20 +1,21 @@
-"""Renders scenes with BlenderProc on the `bpy` wheel.
+"""Renders scenes with BlenderProc on the `bpy` wheel. Both are GPL and hold global state.
 
-Both are GPL and hold global state, so only worker processes import this module.
+Scenes arrive with their fields alone, and no methods or properties.
 """
 
+from __future__ import annotations
+
 import os
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
 
-from ..core.arrays import Image
-from ..core.geometry import OPENCV_T_OPENGL
-from ..core.scene import Colour, Material, Model, Rendering, Scene, View
-from .patching import SHRINK, PatchedPicture, Window
+if TYPE_CHECKING:
+    from ....core.arrays import Array, Image, Pose
+    from ....core.scene import Colour, Material, Model, Scene, View
+    from ...patching import Window
 
 # BlenderProc refuses to be imported outside `blenderproc run` unless this is set.
 os.environ["OUTSIDE_OF_THE_INTERNAL_BLENDER_PYTHON_ENVIRONMENT_BUT_IN_RUN_SCRIPT"] = "1"
@@ -54,10 +55,13 @@ def choose_device(turn: int) -> None:
     bpy.context.scene.cycles.denoising_use_gpu = preferences.has_oidn_gpu_devices()
 
 
-class BlenderRenderer:
-    def __init__(self, scratch: Path, samples_per_pixel: int, threads: int, turn: int) -> None:
-        self._scratch = scratch
-        SetupUtility.setup_utility_paths(str(scratch))
+class Stage:
+    def __init__(
+        self, scratch: str, samples_per_pixel: int, threads: int, turn: int, opencv_T_opengl: Pose
+    ) -> None:
+        self._scratch, self._opencv_T_opengl = Path(scratch), opencv_T_opengl
+        self._clip_bodies: list[types.MeshObject] = []
+        SetupUtility.setup_utility_paths(scratch)
         # These are the steps of `blenderproc.init()`, but for its change of language, which the
         # wheel cannot make.
         clean_up(clean_up_camera=True)
@@ -82,11 +86,15 @@ class BlenderRenderer:
         cycles.filter_width = 1.2
         cycles.use_light_tree = False  # it only pays with many lamps
 
-    def render(self, scene: Scene) -> list[Rendering]:
+    @staticmethod
+    def gpu_count() -> int:
+        return len(gpus())
+
+    def render(self, scene: Scene) -> list[tuple[Image, Array]]:
         self._animate(scene)
         output = renderer.render(verbose=True)
         return [
-            Rendering(image[..., :3], instances.astype(np.uint8))
+            (image[..., :3], instances.astype(np.uint8))
             for image, instances in zip(output["colors"], output["instance_segmaps"], strict=True)
         ]
 
@@ -97,18 +105,16 @@ class BlenderRenderer:
         bpy.context.scene.render.use_compositing = True
         return [np.ascontiguousarray(image[..., :3]) for image in images]
 
-    def images(self, scene: Scene) -> Iterator[Image]:
-        bodies, lamps = self._load(scene)
-        camera.add_camera_pose(scene.views[0].world_T_camera @ OPENCV_T_OPENGL, 0)
+    def begin_clip(self, scene: Scene) -> None:
+        self._clip_bodies, lamps = self._load(scene)
+        camera.add_camera_pose(scene.views[0].world_T_camera @ self._opencv_T_opengl, 0)
         self._light(scene.views[0], lamps, 0)
-        picture = PatchedPicture(scene.width_px, scene.height_px)
-        for view in scene.views:
-            self._place(view, bodies, None)
-            small = self._picture((0, 0, scene.width_px, scene.height_px), SHRINK)
-            yield picture.update(small, self._picture)
+
+    def move(self, view: View) -> None:
+        self._place(view, self._clip_bodies, None)
 
     @staticmethod
-    def _picture(window: Window, shrink: int = 1) -> Image:
+    def picture(window: Window, shrink: int = 1) -> Image:
         """Part of the present view, without the compositor's pass for instances."""
         render, (left, top, right, bottom) = bpy.context.scene.render, window
         width_px, height_px = render.resolution_x, render.resolution_y
@@ -128,7 +134,7 @@ class BlenderRenderer:
         lens.animation_data_clear()
         focal_length = lens.lens
         for frame, view in enumerate(scene.views):
-            camera.add_camera_pose(view.world_T_camera @ OPENCV_T_OPENGL, frame)
+            camera.add_camera_pose(view.world_T_camera @ self._opencv_T_opengl, frame)
             lens.lens = view.zoom * focal_length
             lens.keyframe_insert("lens", frame=frame)
             self._place(view, bodies, frame)
@@ -174,7 +180,8 @@ class BlenderRenderer:
         starts = np.cumsum([0, *(len(part.vertices_m) for part in model.parts[:-1])])
         faces = np.concatenate([p.faces + s for p, s in zip(model.parts, starts, strict=True)])
         mesh = bpy.data.meshes.new(model.name)
-        mesh.from_pydata(model.vertices_m.tolist(), [], faces.tolist(), shade_flat=False)
+        vertices_m = np.concatenate([part.vertices_m for part in model.parts])
+        mesh.from_pydata(vertices_m.tolist(), [], faces.tolist(), shade_flat=False)
         uv = np.concatenate([part.uv for part in model.parts])[faces]
         mesh.uv_layers.new().data.foreach_set("uv", uv.astype(np.float32).ravel())
         slots = np.repeat(np.arange(len(model.parts)), [len(part.faces) for part in model.parts])

@@ -1,0 +1,1 @@
+"""Renders with BlenderProc, which runs in a Python of its own."""
