@@ -16,7 +16,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -33,7 +32,7 @@ from showonce.policies.video.plan import Plan
 VARIANTS = ("original", "reversed", "shaky", "cut", "still")
 RATE_HZ, MARGIN = 15, 0.03
 
-Moves: TypeAlias = Array | None  # (moves, pick and place, 4); None where a doubt is right
+type Moves = Array | None  # (moves, pick and place, 4); None where a doubt is right
 
 
 @dataclass

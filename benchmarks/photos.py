@@ -43,7 +43,7 @@ class Result:
     iou: float | None  # None if the object is absent
 
 
-def _timed(times_s: list[float], function: Callable[..., T], *arguments: object) -> T:
+def _timed[T](times_s: list[float], function: Callable[..., T], *arguments: object) -> T:
     start_s = time.perf_counter()
     value = function(*arguments)
     times_s.append(time.perf_counter() - start_s)

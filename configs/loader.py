@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import Field, fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, TypeAlias, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import yaml
 from omegaconf import DictConfig, OmegaConf, read_write
@@ -21,7 +21,7 @@ from ..core.errors import ShowonceError
 from ..core.files import write_atomically
 
 T = TypeVar("T")
-Preset: TypeAlias = Path | dict[str, Any]  # a YAML file, or what one would hold
+type Preset = Path | dict[str, Any]  # a YAML file, or what one would hold
 
 CONFIGS = Path(__file__).parent
 MAX_FILE_BYTES = 1_000_000
@@ -29,7 +29,7 @@ LISTED_LAST = {"help": "last"}  # a field's metadata, if most users can do witho
 _HELP = {"-h", "--help"}
 
 
-def load_settings(schema: type[T], argv: Sequence[str], presets: Sequence[Preset] = ()) -> T:
+def load_settings[T](schema: type[T], argv: Sequence[str], presets: Sequence[Preset] = ()) -> T:
     """The schema's defaults, overridden by `presets`, then `config=FILE`, then `key=value`."""
     config = OmegaConf.structured(schema)
     leaves = _leaf_types(schema)

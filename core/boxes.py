@@ -1,13 +1,11 @@
 """Upright boxes in a picture: x0, y0, x1, y1."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Array, Mask
 
-Box: TypeAlias = tuple[float, float, float, float]
+type Box = tuple[float, float, float, float]
 
 
 def as_box(corners: ArrayLike) -> Box:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 
 from .arrays import Array, Image, Pose
 
-Colour: TypeAlias = tuple[float, float, float]  # sRGB, 0 to 1
+type Colour = tuple[float, float, float]  # sRGB, 0 to 1
 SHADOWLESS_RADIUS_M = 0.5  # a lamp this large casts shadows so soft that MuJoCo draws none
 
 

@@ -8,7 +8,7 @@ import tarfile
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 from .errors import ShowonceError
 from .files import write_atomically
@@ -18,8 +18,8 @@ FORMAT_VERSION = 1
 MANIFEST_NAME = "manifest.json"
 MAX_MANIFEST_BYTES = 64_000_000  # about 300,000 shards
 
-Sample: TypeAlias = dict[str, bytes]  # file contents by what follows the key's first dot
-Location: TypeAlias = Path | Url  # of a data set, or of one of its files
+type Sample = dict[str, bytes]  # file contents by what follows the key's first dot
+type Location = Path | Url  # of a data set, or of one of its files
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from tqdm import tqdm
 
@@ -21,7 +21,7 @@ from .settings import GenerateSettings, VideoSettings
 from .worker import ShardPlan, most_workers, render_shard
 
 # Calls a function on named jobs, and yields names and results: experiments.launching's run_jobs.
-Runner: TypeAlias = Callable[
+type Runner = Callable[
     [Callable[[Any], Any], Mapping[str, Any], Launching, Needs, Path],
     Generator[tuple[str, Any]],
 ]

@@ -5,7 +5,6 @@ window is rendered at full size. Elsewhere, as in soft shadows, the small pictur
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from ..core.arrays import Image
 from ..core.boxes import Box, box_around
 
-Window: TypeAlias = tuple[int, int, int, int]  # left, top, right and bottom, in pixels
+type Window = tuple[int, int, int, int]  # left, top, right and bottom, in pixels
 
 SHRINK = 4
 _CLEAR_CHANGE = 12  # of 255

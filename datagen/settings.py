@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 from omegaconf import MISSING
 
@@ -11,7 +10,7 @@ from ..configs.loader import check_choice, check_range
 from ..core.errors import ShowonceError
 from ..perception.settings import FEATURE_KINDS, TRACKS
 
-Limits: TypeAlias = dict[str, tuple[float, float]]
+type Limits = dict[str, tuple[float, float]]
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,11 +14,11 @@ from ..core.errors import ShowonceError
 from ..core.shards import Sample
 from .samples import Place, read_sample
 
-Example: TypeAlias = dict[str, Array]
-Batch: TypeAlias = dict[str, torch.Tensor]
+type Example = dict[str, Array]
+type Batch = dict[str, torch.Tensor]
 # It may also have `mixed(examples, rng)`, an augmentation across a training batch's examples, and
 # `name_of(sample)`, a better name for a sample than its key in the shard.
-MakeExamples: TypeAlias = Callable[[Sample, np.random.Generator, bool], list[Example]]
+type MakeExamples = Callable[[Sample, np.random.Generator, bool], list[Example]]
 
 
 @dataclass(frozen=True)

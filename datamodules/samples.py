@@ -5,14 +5,14 @@ import re
 import tarfile
 import zlib
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.errors import ShowonceError
 from ..core.shards import MANIFEST_NAME, Location, Sample, Shard, open_shard, read_shard
 
-_Files: TypeAlias = list[tuple[str, int, int]]  # a sample's suffixes, each with its start and stop
+type _Files = list[tuple[str, int, int]]  # a sample's suffixes, each with its start and stop
 # A key ends at the first dot of a file's own name.
 _KEY_AND_SUFFIX = re.compile(r"((?:.*/)?[^./]+)\.([^/]*)")
 

@@ -4,7 +4,6 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count, islice, tee
-from typing import TypeAlias
 
 import numpy as np
 from lightning import LightningDataModule
@@ -21,7 +20,7 @@ from .workers import Workers, made_by_workers
 __all__ = ["Batch", "Example", "MakeExamples", "ShardDataModule"]
 
 # A step, and its group if no earlier step has had it made.
-_Order: TypeAlias = tuple[Step, Group | None]
+type _Order = tuple[Step, Group | None]
 
 
 class _Split:

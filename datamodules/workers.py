@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from itertools import islice, tee
-from typing import TypeAlias
 
 import cv2
 import torch
@@ -17,7 +16,7 @@ from ..core.errors import ShowonceError
 from ..core.machine import usable_cores
 from .batches import Batch, BatchMaker, Group
 
-_Made: TypeAlias = Iterator[list[Batch] | ShowonceError]
+type _Made = Iterator[list[Batch] | ShowonceError]
 
 
 @dataclass(frozen=True)

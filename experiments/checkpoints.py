@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import torch
 from lightning import Callback, LightningModule, Trainer
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 LAST, BEST = "last.ckpt", "best.ckpt"
 
-Export: TypeAlias = Callable[[int, dict[str, float]], None]  # takes the step and its metrics
+type Export = Callable[[int, dict[str, float]], None]  # takes the step and its metrics
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):

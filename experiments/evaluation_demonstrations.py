@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -28,7 +27,7 @@ from .evaluation_settings import WAYS, EvaluateSettings, suits
 from .trial_settings import CLONERS
 
 # A wrist-camera demonstration, a person who is yet to be filmed, or the folder of a filmed one.
-Source: TypeAlias = Demonstration | Origin | Path
+type Source = Demonstration | Origin | Path
 _STAGINGS: dict[str, type[Staging | SortStaging]] = {REARRANGE: Staging, SORT: SortStaging}
 
 

@@ -6,15 +6,15 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from ..core.errors import ShowonceError
 from ..datagen.importers.video_files import name_key
 from .media import Media
 from .sheet import Cells, Sheet, cell_path, checked_name
 
-Json: TypeAlias = dict[str, Any]
-Edit: TypeAlias = Callable[[str, Json], None]  # takes the item, and what the page sent
+type Json = dict[str, Any]
+type Edit = Callable[[str, Json], None]  # takes the item, and what the page sent
 
 
 class Job(ABC):

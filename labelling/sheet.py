@@ -8,7 +8,6 @@ import unicodedata
 from collections import deque
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 from ..core.errors import ShowonceError
 from ..core.files import write_atomically
@@ -19,7 +18,7 @@ MAX_NAME_LENGTH = 80
 _TITLE = "# showonce labels format"
 _UNDO_STEPS = 500
 
-Cells: TypeAlias = dict[str, str]
+type Cells = dict[str, str]
 
 
 class Sheet:

@@ -1,6 +1,6 @@
 """What the LightningModules share: the optimiser, its schedule and the validation pictures."""
 
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -11,12 +11,12 @@ from ..configs.models.optimiser import OptimiserSettings
 from ..core.arrays import Image
 
 T = TypeVar("T")
-Predictions: TypeAlias = dict[str, Any]  # per name, a row for each of the batch's examples
+type Predictions = dict[str, Any]  # per name, a row for each of the batch's examples
 
 MAX_PICTURES = 12
 
 
-def gathered(items: list[T]) -> list[T]:
+def gathered[T](items: list[T]) -> list[T]:
     """The items of all the run's processes, in the order of their ranks. Each must call it."""
     if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
         return items

@@ -29,7 +29,7 @@ def _load(
     return network
 
 
-def load_network(
+def load_network[Network: LearnedNetwork](
     build: Callable[[Any], Network], schema: type, name: str, weights: str | Path | None
 ) -> tuple[Network, Path]:
     """The network, shared between callers, and its file. With no `weights`, the shipped one."""

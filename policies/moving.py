@@ -6,7 +6,7 @@ Each motion is a generator that yields one action a tick, and reads the tick's o
 
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ..robot.robot import Observation
 from .policy import Action, GiveUp, Outcome
 
 T = TypeVar("T")
-Motion: TypeAlias = Generator[Action, None, T]
+type Motion[T] = Generator[Action, None, T]
 
 APPROACH_S = 0.18  # time constant of a free move
 ROUGHLY_M = 0.01

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from typing import TypeAlias
 
 import numpy as np
 
@@ -29,7 +28,7 @@ class Level(StrEnum):
     PROBLEM = "PROBLEM"
 
 
-Finding: TypeAlias = tuple[Level, str]
+type Finding = tuple[Level, str]
 
 
 def of_file(rig: RigFile) -> Iterator[Finding]:

@@ -1,10 +1,9 @@
 """The room that a parallel gripper takes. Its fingers close along the tool's x."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 # x0, y0, x1, y1 in the tool frame, and how far behind that frame the block begins.
-Block: TypeAlias = tuple[float, float, float, float, float]
+type Block = tuple[float, float, float, float, float]
 
 
 @dataclass(frozen=True)

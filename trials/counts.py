@@ -1,9 +1,8 @@
 """Rates that are kept as counts, so that they add up over trials."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias
 
-Counts: TypeAlias = dict[str, list[int]]  # by name: how many hit, and of how many
+type Counts = dict[str, list[int]]  # by name: how many hit, and of how many
 
 PLAN_COUNTS = (
     *("frame_accuracy", "position_accuracy", "positions_found"),

@@ -3,14 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from ..core.arrays import Pose
 from ..policies.policy import Action, Outcome, Policy
 from ..robot.robot import PERIOD_S, Observation
 from .loop import Tick
 
-Observers: TypeAlias = Sequence[Callable[[Tick], None]]
+type Observers = Sequence[Callable[[Tick], None]]
 TIME_IS_UP = Action(outcome=Outcome.TIMEOUT, reason="the time for practice is used up")
 
 

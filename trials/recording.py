@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ..policies.demonstration import FROM_START_PX, FromStart, Stage, Trajectory
 from ..robot.motion import twist_between
 from ..robot.robot import Observation
 
-_Sample: TypeAlias = tuple[Observation, float | None]
+type _Sample = tuple[Observation, float | None]
 _STILL_M, _STILL_RAD = 0.0005, 0.003
 
 

@@ -4,7 +4,6 @@ Solids count as their convex hulls, so that a table can be judged before it is r
 """
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -15,8 +14,8 @@ from ...core.geometry import transform_points
 from ...core.scene import Model
 from .tables import Camera, Item, Table
 
-Poses: TypeAlias = dict[Model, Pose]  # world_T_model of everything in a picture
-Cover: TypeAlias = list[Array]  # an outline in pixels, and perhaps a hole in it
+type Poses = dict[Model, Pose]  # world_T_model of everything in a picture
+type Cover = list[Array]  # an outline in pixels, and perhaps a hole in it
 
 
 def silhouette_px(camera: Camera, model: Model, world_T_model: Pose) -> Array:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import safetensors
@@ -18,7 +18,7 @@ from ...core.weights_files import METADATA_KEY
 from ...trials.practice import Budget
 
 FORMAT_VERSION = 1
-Episode: TypeAlias = Mapping[str, NDArray[Any]]
+type Episode = Mapping[str, NDArray[Any]]
 
 
 class Experience:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import torch
 
@@ -16,7 +16,7 @@ from ...trials.practice import Budget, Practice
 from ..trial_settings import TrialSettings
 from .experience import Experience
 
-PracticeOpener: TypeAlias = Callable[[Budget, int], AbstractContextManager[Practice]]
+type PracticeOpener = Callable[[Budget, int], AbstractContextManager[Practice]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -35,7 +35,7 @@ from ..tracking import tracked_run
 from .scoring import CLIPS, FORMAT_VERSION, ClipJob, score_clip
 from .settings import ClipSettings
 
-Record: TypeAlias = dict[str, Any]
+type Record = dict[str, Any]
 
 _RECORD_FILE = "score.json"
 _MAY_CHANGE = ("out", "clips", "reuse", "resume", "workers", *LAUNCHING_KEYS)

@@ -19,7 +19,7 @@ def check_launcher(launching: Launching, needs: Needs, out: Path) -> None:
         checked_request(launching.slurm, needs, Spool(out))
 
 
-def run_jobs(
+def run_jobs[Job](
     function: Callable[[Job], Any],
     jobs: Mapping[str, Job],
     launching: Launching,

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import product
 from pathlib import PurePath
-from typing import Any, TypeAlias
+from typing import Any
 
 from ...configs.loader import flatten
 from ...core.errors import ShowonceError
@@ -16,7 +16,7 @@ from .study_file import ADDED_UP, LINE_KEYS, RELATIONS, StudyFile, check_keys
 from .variables import Request, Scope, as_list
 
 METRICS = "metrics"
-Place: TypeAlias = tuple[str, str]  # the labels of a row and a column
+type Place = tuple[str, str]  # the labels of a row and a column
 _MAX_SEEDS = 1000
 
 

@@ -5,12 +5,12 @@ import math
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, TypeAlias
+from typing import Any
 
 from ...core.errors import ShowonceError
 
-Numbers: TypeAlias = Mapping[str, float]
-Point: TypeAlias = dict[str, Any]  # a value for each parameter
+type Numbers = Mapping[str, float]
+type Point = dict[str, Any]  # a value for each parameter
 
 MAX_RUNS = 100_000
 
@@ -94,7 +94,7 @@ class Range:
         return None if count > MAX_RUNS else [round(low + i * step, 12) for i in range(count)]
 
 
-Parameter: TypeAlias = Choice | Range
+type Parameter = Choice | Range
 
 
 def require_known(where: str, given: Collection[Any], known: Collection[str]) -> None:

@@ -6,7 +6,6 @@ step on W_k adds the demonstrated features to it, and the fusion then answers to
 """
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -19,7 +18,7 @@ from .grids import cell_centres, peak, spot
 from .layers import Blocks
 from .stem import Stem
 
-Weights: TypeAlias = dict[str, Tensor]  # those that adapt, by their names in the network
+type Weights = dict[str, Tensor]  # those that adapt, by their names in the network
 _FOCUS_CELLS = 9
 _DENSE_WIDTH = 200
 _BLOCKS = "blocks."

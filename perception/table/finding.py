@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from .pictures import Pinhole
 from .silhouette import Silhouette
 from .solid import MAX_SIZE_M, Solid
 
-Problem: TypeAlias = Literal["not_found", "ambiguous"]
+type Problem = Literal["not_found", "ambiguous"]
 
 _CLASH_SHARE = 0.2  # of an outline that lies in another, for both to claim one object
 _MAX_SECOND_GUESSES = 12

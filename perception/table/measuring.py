@@ -1,7 +1,7 @@
 """Turns the fits of an object's silhouettes into solids."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -16,7 +16,7 @@ from .fitting import Fits, fit_one, fit_together, spills
 from .silhouette import Silhouette, on_plane
 from .solid import Solid
 
-Relation: TypeAlias = Literal["on", "in"]
+type Relation = Literal["on", "in"]
 
 _BENT_SOLIDITY = 0.82  # no convex solid explains a silhouette that fills less of its hull
 _CONVEX_SOLIDITY = 0.94  # one silhouette that fills more shows that the others were hidden

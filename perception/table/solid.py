@@ -1,7 +1,7 @@
 """An object as a simple upright solid."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from ...core.arrays import Array, Pose
 from ...core.geometry import make_pose, transform_points
 
 # Plates and trays are bowls, cups are cylinders, and a rod is anything long that lies on its side.
-Kind: TypeAlias = Literal["box", "cylinder", "bowl", "bottle", "ball", "rod"]
+type Kind = Literal["box", "cylinder", "bowl", "bottle", "ball", "rod"]
 MAX_SIZE_M = 0.6  # anything larger is furniture, a person or the robot
 
 

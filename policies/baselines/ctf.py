@@ -5,7 +5,6 @@ The networks tell the pose of a frame that is fixed to the object. The bottlenec
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from ...robot.safety import shrunk
 from ..servo.command import ServoCommand, ServoStatus
 from .ctf_views import SmallCamera, planar, yaw_of
 
-Predictor: TypeAlias = Callable[[Image], Array]  # from a top view to x_px, y_px and yaw_rad
+type Predictor = Callable[[Image], Array]  # from a top view to x_px, y_px and yaw_rad
 
 _APPROACH_S = 0.5  # time constant, long enough for a pose that is as old as its frame
 _SPEED_M_S, _TURN_RAD_S = 0.12, 1.0

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -22,7 +21,7 @@ from ...core.video import probe_clip, read_frames, write_video
 from .describing import ASK_AGAIN, describe_move
 from .plan import Move, Plan
 
-Colour: TypeAlias = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 _MAX_SIDE_PX, _MIN_WIDTH_PX = 960, 540
 _MARGIN_PX, _LINE_PX, _PANEL_PX = 16, 18, 116

@@ -1,11 +1,11 @@
 """What a video showed, as moves of objects."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from ...core.boxes import Box, centre_of
 
-Position: TypeAlias = tuple[float, float, float]
+type Position = tuple[float, float, float]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..protocols import Clock, RobotFault
 from ..rig_parts import RigFile
 from ..supervisor import CYCLE_S
 
-Check: TypeAlias = Callable[[Any, RigFile, Clock], None]  # raises if the driver fails it
+type Check = Callable[[Any, RigFile, Clock], None]  # raises if the driver fails it
 
 _SAMPLES = 25
 _MAX_CALL_S = CYCLE_S / 4  # the arm, the gripper and two cameras are read in one cycle

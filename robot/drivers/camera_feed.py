@@ -5,7 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import Self, TypeAlias
+from typing import Self
 
 from ...core.arrays import Image
 from ...core.errors import ShowonceError
@@ -13,7 +13,7 @@ from ..contract import Context
 from ..protocols import Frame, RobotFault
 from .camera_exposure import Controls, lock
 
-Pictures: TypeAlias = Iterator[tuple[Image, float]]  # each with its age in seconds
+type Pictures = Iterator[tuple[Image, float]]  # each with its age in seconds
 
 _OPENING_S = 30.0  # on the wall, with the exposure's settling
 _CLOSING_S = 2.0

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ..contract import Context
 from ..protocols import ArmState, RobotFault
 from .ur_link import RATE_HZ, Interface, ask_controller, ask_dashboard
 
-_Sample: TypeAlias = dict[str, Any]
+type _Sample = dict[str, Any]
 
 # RTDE's fields, with the library's getters. Each may be newer than the one before it.
 _FIELDS = {

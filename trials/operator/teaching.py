@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -21,8 +21,8 @@ from .station import Station, sight_of
 from .takes import new_take
 from .ways import tilt_rad
 
-Point: TypeAlias = tuple[float, float]
-Outliner: TypeAlias = Callable[[Image, Point | None], Mask]  # empty where there is no object
+type Point = tuple[float, float]
+type Outliner = Callable[[Image, Point | None], Mask]  # empty where there is no object
 
 _LEVEL_RAD, _MAX_TILT_RAD = np.radians(0.2), np.radians(45)
 _STEPS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
@@ -17,7 +17,7 @@ from websockets.sync.client import connect
 from ....core.errors import ShowonceError
 from ...protocols import RobotFault
 
-Message: TypeAlias = dict[str, Any]
+type Message = dict[str, Any]
 
 _ANSWER_S = 10.0
 _CLOSE_S = 0.5

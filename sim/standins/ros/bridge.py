@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Full, Queue
-from typing import Any, TypeAlias
+from typing import Any
 
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import ServerConnection, serve
@@ -17,7 +17,7 @@ from ..bench import Bench
 from ..clock import LOOPBACK
 from .definitions import BadMessage, Definitions, full_name
 
-Handler: TypeAlias = Callable[[Message], Any]
+type Handler = Callable[[Message], Any]
 
 EPOCH_S = 1.6e9  # ROS's time at the start, which no client's clock shares
 _BACKLOG = 500  # messages, for a client that has stopped reading
