@@ -11,6 +11,7 @@ install:
 	  echo "error: cannot make .venv with $(PYTHON). Install Python 3.14 with its venv module," \
 	       "or give PYTHON=/path/to/python3.14." >&2; exit 2; }
 	$(BIN)/python -m pip install --editable ".[datagen,dev]"
+	$(BIN)/python -c "from showonce.datagen.blender.environment import *; blender_python()"
 	touch .venv/ready
 
 demo: setup

@@ -1,14 +1,16 @@
-"""Caches every pretrained model, so that nothing needs the internet afterwards."""
+"""Caches every pretrained model, and Blender, so that nothing needs the internet afterwards."""
 
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 
 from ..configs.loader import check_choice, load_settings
 from ..core.errors import ShowonceError
 from ..core.pretrained import PRETRAINED
 
+_BLENDER = "blender"
 _S3D = "s3d"  # no default or preset needs it, and a mirror of the hub does not serve it
 
 
@@ -19,7 +21,7 @@ class DownloadSettings:
 
     def __post_init__(self) -> None:
         for name in self.skip:
-            check_choice("skip", name, list(PRETRAINED))
+            check_choice("skip", name, [*PRETRAINED, _BLENDER])
 
 
 def _size_mb(path: Path) -> float:
@@ -28,6 +30,7 @@ def _size_mb(path: Path) -> float:
 
 def main(argv: Sequence[str]) -> None:
     settings = load_settings(DownloadSettings, argv)
+    from ..datagen.blender.environment import blender_python
     from ..networks.hub import hub_folder, s3d_file  # slow, so after the refusals
 
     listed = [name for name in PRETRAINED if name not in settings.skip]
@@ -40,6 +43,11 @@ def main(argv: Sequence[str]) -> None:
             failures[name] = f"{name}: {source}: {str(error.__cause__).strip()}".partition("\n")[0]
         else:
             print(f"{name:<10} {_size_mb(path):5.0f} MB  {path}")
+    if _BLENDER not in settings.skip and find_spec("uv"):  # which the datagen extra brings
+        try:
+            print(f"{_BLENDER:<20} {blender_python()}")
+        except ShowonceError as error:
+            failures[_BLENDER] = f"{_BLENDER}: {error}".partition("\n")[0]
     _conclude(failures, settings)
 
 

@@ -35,7 +35,7 @@ def write_image(path: str | Path, image: Image | Mask) -> None:
 
 def encode_jpeg(image: Image, quality: int = 94) -> bytes:
     bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+    return bytes(cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1])
 
 
 def decode_image(encoded: bytes) -> Image:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from copy import copy
@@ -49,6 +50,8 @@ def _loaded(groups: Iterator[Group], maker: BatchMaker, workers: Workers, ahead:
         num_workers=workers.count,
         prefetch_factor=ahead if workers.count else None,
         worker_init_fn=_start_worker,
+        # Python's fork server would import torch anew for each, and would be their parent.
+        multiprocessing_context="fork" if workers.count and sys.platform == "linux" else None,
         pin_memory=workers.for_gpu,
         generator=torch.Generator(),  # or starting it would shift the network's dropout
     )

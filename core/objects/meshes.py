@@ -99,7 +99,7 @@ def _metres_per_unit(path: Path, name: str, extent: float) -> float:
     if path.suffix.lower() == ".stl" and low_m <= extent / 1000 <= high_m:
         return 0.001
     rng = np.random.default_rng(zlib.crc32(os.fsencode(name)))
-    return rng.uniform(*RESCALED_SIZES_M) / extent
+    return float(rng.uniform(*RESCALED_SIZES_M) / extent)
 
 
 class _AssetFinder(FilePathResolver):  # type: ignore[misc]  # trimesh is not type-checked

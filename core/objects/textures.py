@@ -135,7 +135,7 @@ def random_print(rng: np.random.Generator, palette: list[tuple[int, ...]] | None
     image = np.full((SIZE_PX, SIZE_PX, 3), inks[0], np.uint8)
 
     def ink() -> tuple[int, ...]:
-        return inks[rng.integers(1, len(inks))]
+        return inks[int(rng.integers(1, len(inks)))]
 
     def point(low_px: int = 0, high_px: int = SIZE_PX) -> tuple[int, int]:
         return int(rng.integers(low_px, high_px)), int(rng.integers(low_px, high_px))

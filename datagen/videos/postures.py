@@ -67,7 +67,7 @@ def _grip_yaw_rad(rng: Generator, flat_m: Array, easiest_rad: float) -> float:
     """Across a long object as far as the wrist allows, and any easy way for a compact one."""
     variances, axes = np.linalg.eigh(np.cov(flat_m.T))
     if variances[1] < 1.4 * variances[0]:
-        return easiest_rad + rng.normal(0, 0.2)
+        return easiest_rad + float(rng.normal(0, 0.2))
     across_rad = wrap_angle(2 * (np.arctan2(axes[1, 0], axes[0, 0]) - easiest_rad)) / 2
     return easiest_rad + float(np.clip(across_rad, -_MAX_WRIST_TURN_RAD, _MAX_WRIST_TURN_RAD))
 

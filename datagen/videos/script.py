@@ -66,7 +66,7 @@ class _Director:
         return self.motions[self.hand_id]
 
     def seconds(self, low_s: float, high_s: float) -> float:
-        return self.slowness * self.rng.uniform(low_s, high_s)
+        return self.slowness * float(self.rng.uniform(low_s, high_s))
 
     def start_on(self, object_id: int) -> None:
         self.motions[self.hand_id] = Motion(self._hold(object_id))

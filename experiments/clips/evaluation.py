@@ -148,7 +148,7 @@ def describe(records: Sequence[Record]) -> str:
     lines = []
     for record in records:
         far_mm = [f"{mm:.0f}" for mm in record["errors_mm"] if mm and mm > 1000 * NEAR_M]
-        notes = [record["mistake"], far_mm and f"off by {', '.join(far_mm)} mm"]
+        notes = [record["mistake"], f"off by {', '.join(far_mm)} mm" if far_mm else None]
         if any(notes):
             lines.append(f"{record['clip']}: {'; '.join(filter(None, notes))}")
     rows = count_rows(summed(record["counts"] for record in records))

@@ -41,4 +41,5 @@ def _boxed(stored: dict[str, Any]) -> dict[str, Any]:
 def _transfer(stored: dict[str, Any]) -> Transfer:
     ends = {key: stored[key] and Stay(**_boxed(stored[key])) for key in ("origin", "goal")}
     bystanders = tuple(Bystander(**_boxed(each)) for each in stored["bystanders"])
-    return Transfer(**stored | ends | {"bystanders": bystanders})
+    fields: dict[str, Any] = stored | ends | {"bystanders": bystanders}
+    return Transfer(**fields)

@@ -1,5 +1,6 @@
 """Turns the boxes of a plan into solids on the table, through the rig's fixed camera."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -186,7 +187,7 @@ class _Table:
         bearer, its_solids = self._measure(under.object_id)
         support = its_solids[under]
         if support.kind == "rod":  # a bent outline: several things in one box, or none that bears
-            return np.inf
+            return math.inf
         inside = relation == "in" or support.kind == "bowl"
         floor_m = support.position_m[2] + _FLOOR_THICKNESS_M if inside else support.top_m
         cover = self._outlined[load].cover
@@ -197,7 +198,7 @@ class _Table:
         carried, its_solids = self._measure(load.object_id)
         middle = shapely.Point(its_solids[load].position_m[:2])
         if shapely.Polygon(support.footprint_m).distance(middle) > _OVERHANG_M:
-            return np.inf
+            return math.inf
         return float(bearer.fits.cost[0] + carried.fits.cost[0])
 
     def _stays(self, seen: _Seen) -> None:

@@ -112,7 +112,7 @@ def _undistorted_px(lens: Lens, pixels: Array) -> Array:
     raw, K = pixels.reshape(-1, 1, 2), lens.K
     if lens.model == "fisheye":
         return cv2.fisheye.undistortPoints(raw, K, _coefficients(lens), P=K, criteria=_STOP)
-    return cv2.undistortPointsIter(raw, K, _coefficients(lens), np.eye(3), K, _STOP)
+    return cv2.undistortPoints(raw, K, _coefficients(lens), P=K, criteria=_STOP)
 
 
 def _coefficients(lens: Lens) -> Array:

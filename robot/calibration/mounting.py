@@ -1,5 +1,6 @@
 """A camera's mounting that can be trusted, or the reason why the poses do not give one."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -116,7 +117,7 @@ def _without_outliers(holder_T_mount: Array, camera_T_board: Array, turns: int) 
     def misfit_without(view: int) -> float:
         rest = core & (np.arange(len(G)) != view)
         if tilt_spread_rad(G[rest]) < MIN_TILT_RAD:
-            return np.inf
+            return math.inf
         return float(_badness(*solve(G[rest], C[rest]).residuals(G[rest], C[rest])).sum())
 
     while core.sum() > max(_MIN_CORE, 0.75 * len(G)):

@@ -12,7 +12,9 @@ FILES = sorted(path.relative_to(CONFIGS) for path in CONFIGS.rglob("*.yaml"))
 
 
 @pytest.mark.parametrize(
-    "file", [f for f in FILES if f.parts[0] not in ("train", "rigs", "sweeps")], ids=str
+    "file",
+    [f for f in FILES if f.parts[0] not in ("train", "rigs", "sweeps", "studies")],
+    ids=str,
 )
 def test_a_config_loads_from_any_folder(file, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

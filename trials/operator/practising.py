@@ -89,7 +89,7 @@ class OperatedPractice(Practice):
         preparation = Preparation(
             station, self._base_T_home, lesson.props, lesson.starts_closed, _QUESTION
         )
-        places = [Place(*prop.shown_at_m.tolist(), turn_deg=0) for prop in lesson.props]
+        places = [Place.as_shown(prop.shown_at_m) for prop in lesson.props]
         sees_the_same = np.allclose(self._base_T_home, base_T_bottleneck)
         if not preparation.prepare(self._progress(), places, photo if sees_the_same else None):
             raise PracticeEnded

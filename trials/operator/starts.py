@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import starmap
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
@@ -45,6 +46,11 @@ class Place:
     x_m: float
     y_m: float
     turn_deg: float
+
+    @classmethod
+    def as_shown(cls, shown_at_m: Array) -> Self:
+        x_m, y_m = shown_at_m.tolist()
+        return cls(x_m, y_m, 0)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def teach_from_start(
     """Adds it to `out`, which holds `shown`. False if the operator quits without it."""
     closed = shown.origin.get("starts_closed")
     preparation = Preparation(station, base_T_start, props, closed, "Start recording?")
-    places = [Place(*prop.shown_at_m.tolist(), turn_deg=0) for prop in props]
+    places = [Place.as_shown(prop.shown_at_m) for prop in props]
     while preparation.prepare(_TITLE, places):
         recorder = FromStartRecorder(base_T_start, _kept_opening_m(station))
         try:
