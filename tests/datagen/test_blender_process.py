@@ -42,7 +42,7 @@ def test_a_given_python_is_used_and_one_without_blender_is_explained(
     command, monkeypatch, tmp_path
 ):
     monkeypatch.setenv(environment.PYTHON_VARIABLE, sys.executable)
-    refused = command("generate", "count=1", f"out={tmp_path / 'data'}", exit_code=2)
+    refused = command("generate", "count=2", "workers=1", f"out={tmp_path / 'data'}", exit_code=2)
     assert "No module named 'bpy'" in refused.stderr
     monkeypatch.setenv(environment.PYTHON_VARIABLE, str(tmp_path))
     with pytest.raises(ShowonceError, match="is not a file"):
