@@ -1,4 +1,4 @@
-"""What behavioural cloning is trained on: the demonstration's ticks, and made-up views near them."""
+"""What behavioural cloning trains on: the demonstration's ticks, and made-up views near them."""
 
 from dataclasses import dataclass
 from itertools import pairwise

@@ -93,7 +93,7 @@ def find_face(
     pictures: Sequence[Picture],
     table_height_m: float,
 ) -> Face:
-    """Puts an outline, as seen from the bottleneck, at the height where the pictures agree on it."""
+    """Puts an outline, seen from the bottleneck, at the height where the pictures agree on it."""
     moments = cv2.moments(outline)
     middle_px = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     side_px = int(2 * np.abs(outline - middle_px).max()) + 7

@@ -35,7 +35,7 @@ def make_policy(weights: Path, shown: Demonstration, settings: TrialSettings) ->
 
 
 def improve(cloning: CloningNetwork, given: Given) -> Learned:
-    """Practises until the time is up. Gradients are taken between episodes, with the arm at rest."""
+    """Practises until the time is up. It trains between episodes, with the arm at rest."""
     settings, experience, shape = given.settings.rrl, given.experience, cloning.shape
     overtime_s = given.settings.bc.overtime_s
     torch.manual_seed(given.seed)
@@ -54,13 +54,14 @@ def improve(cloning: CloningNetwork, given: Given) -> Learned:
     with given.practice(settings.minutes, shape.width_px) as practice:
         while len(experience) < (settings.episodes or np.inf):
             experience.budget.total_s = 60 * settings.minutes - experience.training_s
-            if not practice.left_s:
+            if practice.left_s:
+                practice.reset()
+            if not practice.left_s:  # the way back may have taken the last of it
                 break
             is_check = len(experience) % _CHECK_EVERY == 0
             rng = np.random.default_rng([given.seed, len(experience)])
             noise = 0 if is_check else settings.noise
             explorer = Explorer(network, overtime_s, frames[-1], noise, rng)
-            practice.reset()
             episode = dict(explorer.episode(practice.run(explorer)))
             if is_check:
                 actor = network.actor.state_dict(prefix=_ACTOR)

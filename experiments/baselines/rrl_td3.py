@@ -10,7 +10,7 @@ import torch
 from gymnasium.spaces import Box
 from stable_baselines3 import TD3
 from stable_baselines3.common.logger import Logger
-from torch import nn
+from torch import Tensor, nn
 
 from ...core.arrays import Array
 from ...networks.cloning import RESIDUAL_AXES, RESIDUAL_WIDTHS, STATE_SIZE
@@ -21,6 +21,8 @@ from .experience import Episode
 _WARM_UP_EPISODES = 4  # an actor that follows an ignorant critic runs into its bounds
 _RETURN_TICKS = 3  # a frame is late, so an action shows in the reward only after two ticks
 _TARGET_RATE = 0.05
+_ACTOR_PACE = 0.3  # its learning rate over the critic's
+_RESTRAINT = 0.02  # the weight in the actor's loss of its squared output, before the tanh
 
 
 class _Spaces(gymnasium.Env[Array, Array]):
@@ -31,6 +33,24 @@ class _Spaces(gymnasium.Env[Array, Array]):
         self.action_space = Box(-1, 1, (len(RESIDUAL_AXES),))
 
 
+class _SteadyTD3(TD3):
+    """The actor learns more slowly than the critic."""
+
+    def _update_learning_rate(self, _optimizers: object) -> None:
+        self.actor.optimizer.param_groups[0]["lr"] = _ACTOR_PACE * self.lr_schedule(1)
+
+
+def _restrain(_layer: nn.Module, _inputs: object, output: Tensor) -> None:
+    """Adds the gradient of a penalty on the output, as TD3's own loss takes no further term.
+
+    A young critic's errors would otherwise drive the tanh into saturation, from where no gradient
+    brings it back.
+    """
+    if output.requires_grad:
+        pull = 2 * _RESTRAINT * output.detach() / len(output)
+        output.register_hook(lambda gradient: gradient + pull)  # type: ignore[no-untyped-call]
+
+
 class ResidualTrainer:
     """Starts from `actor`, and keeps it up to date."""
 
@@ -39,7 +59,7 @@ class ResidualTrainer:
     ) -> None:
         self._actor, self._settings = actor, settings
         self._episodes, self._owed_updates, self.samples = 0, 0.0, 0
-        self._td3 = TD3(
+        self._td3 = _SteadyTD3(
             "MlpPolicy",
             _Spaces(),
             learning_rate=settings.learning_rate,
@@ -52,6 +72,7 @@ class ResidualTrainer:
             device=device,
         )
         self._td3.set_logger(Logger(None, []))
+        self._td3.actor.mu[-2].register_forward_hook(_restrain)
         for own in (self._td3.actor, self._td3.actor_target):
             own.mu.load_state_dict(actor.state_dict())
 

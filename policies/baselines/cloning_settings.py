@@ -34,9 +34,9 @@ class RrlSettings:
     speed_m_s: float = 0.02  # the residual's bound along each of the tool's axes
     turn_rad_s: float = 0.1  # and about its z
     noise: float = 0.5  # of exploration, as a share of those bounds
-    updates_per_tick: float = 1.0  # TD3's gradient steps for each sample collected
+    updates_per_tick: float = 2.0  # TD3's gradient steps for each sample collected
     batch_size: int = 128
-    learning_rate: float = 0.001
+    learning_rate: float = 0.001  # of the critic
     discount: float = 0.9  # per tick
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""The motion with which Coarse-to-Fine imitation collects its pictures, above the unmoved object."""
+"""The motion by which Coarse-to-Fine imitation collects its pictures, above the unmoved object."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

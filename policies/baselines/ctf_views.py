@@ -64,7 +64,7 @@ class SmallCamera:
         return float((base_T_camera[2, 3] - height_m) / self.K[1, 1])
 
     def pixels_m(self, base_T_bottleneck: Pose, height_m: float) -> tuple[float, float]:
-        """The scales of the coarse and the fine views, given the camera's pose at the bottleneck."""
+        """The scales of the coarse and fine views, given the camera's pose at the bottleneck."""
         seen_m = _FRAME_PX * self.footprint_m(base_T_bottleneck, height_m)
         return seen_m / _COARSE_PX, seen_m / _FINE_PX
 
