@@ -6,7 +6,7 @@ variables:
     reduced: [place, insert]
     smoke: [insert]
   poses: {paper: 15, reduced: 15, smoke: 1}
-  wrist_timeout_s: {paper: 30, reduced: 30, smoke: 1}
+  wrist_timeout_s: {paper: 30, reduced: 30, smoke: 10}
   learner_recipe:
     paper: configs/evaluate/learners_paper.yaml
     reduced: configs/evaluate/learners_reduced.yaml
