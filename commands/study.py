@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..configs.loader import load_settings, wants_help
+from ..core.errors import ShowonceError
 from ..experiments.studies.catalogue import find_studies, format_catalogue
 from ..experiments.studies.layout import Study
 from ..experiments.studies.overrides import format_overrides, split_arguments
@@ -20,6 +21,11 @@ def main(argv: Sequence[str]) -> None:
     if not files:
         return print(format_catalogue())
     studies = [Study(file, settings.scale, given) for file in files]
+    for key in given:
+        if not (settings.report or any(study.heeds(key) for study in studies)):
+            raise ShowonceError(
+                f"{key}={given[key]} would change nothing: each cell sets it, or does not use it."
+            )
 
     from ..experiments.studies import running  # slow, so after the refusals
     from ..experiments.studies.records import Results

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import stats
 
-from ...trials.results import wilson_interval
-
 ALPHA = 0.05
 MEAN, MEDIAN, RATE, EXACT = "mean", "median", "rate", "exact"
 
@@ -72,10 +70,18 @@ def rate_of(counts: dict[Hashable, tuple[int, int]], noun: str | None) -> Estima
     if noun and n > units:
         effective = _effective_size(hits - totals * k / n, k, n)
         basis = f"Wilson over {n} cases in {units} {noun}, as {effective} independent ones"
-    low, high = wilson_interval(round(k * effective / n), effective)
-    interval = 100 * min(low, k / n), 100 * max(high, k / n)
     rates = {key: 100 * own / total for key, (own, total) in counts.items()}
-    return Estimate(100 * k / n, interval, RATE, basis, rates, count=(k, n))
+    return Estimate(100 * k / n, _wilson(k / n, effective), RATE, basis, rates, count=(k, n))
+
+
+def _wilson(share: float, n: int) -> tuple[float, float]:
+    """In percent. It takes a share, since that of an effective size is no whole count."""
+    weight = float(stats.norm.isf(ALPHA / 2)) ** 2 / n
+    centre = (share + weight / 2) / (1 + weight)
+    margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return 100 * (centre - margin) if share else 0.0, 100 * (
+        centre + margin
+    ) if share < 1 else 100.0
 
 
 def _effective_size(residuals: np.ndarray, k: int, n: int) -> int:

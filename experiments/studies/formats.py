@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from itertools import zip_longest
@@ -19,7 +20,12 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"}
 _LATEX |= {"[": "{[}", "]": "{]}", "*": "{*}"}  # after a line's end, they would be its options
 _LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-_LATEX |= {"±": r"$\pm$", "°": r"$^\circ$"}
+_LATEX |= {"±": r"$\pm$", "°": r"$^\circ$", "≤": r"$\leq$", "≥": r"$\geq$", "≈": r"$\approx$"}
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau"
+_LATEX |= {  # which pdfLaTeX does not read as text
+    unicodedata.lookup(f"greek small letter {name.replace('lambda', 'lamda')}"): f"$\\{name}$"
+    for name in f"{_GREEK} upsilon phi chi psi omega".split()
+}
 _PROSE_COLUMNS = r"p{0.3\linewidth}lp{0.45\linewidth}"
 
 
@@ -36,8 +42,13 @@ def as_plain_text(report: Report) -> str:
 
 def _markdown(text: str) -> str:
     """A _ within a word means nothing, and neither do brackets that no address follows."""
-    special = r"[\\`*|<>&$~]|(?<!\w)_|_(?!\w)|\](?=[(:\[])|^#"
+    special = r"[\\`*|<>&$~]|(?<![^\W_])_|_(?![^\W_])|\](?=[(:\[])|(?<!\S)#"
     return re.sub(special, r"\\\g<0>", " ".join(text.split()))
+
+
+def _markdown_paragraph(text: str) -> str:
+    """At the start of a line, these would begin a list or a rule."""
+    return re.sub(r"^(?=[-+])|^\d+(?=[.)](?: |$))", r"\g<0>\\", _markdown(text))
 
 
 def _markdown_table(table: Table) -> str:
@@ -47,7 +58,7 @@ def _markdown_table(table: Table) -> str:
 
 
 def as_markdown(report: Report, has_plot: bool) -> str:
-    parts = [f"# {_markdown(report.study.title)}", _markdown(report.study.about)]
+    parts = [f"# {_markdown(report.study.title)}", _markdown_paragraph(report.study.about)]
     for table in text_tables(report):
         if table.name == "table":
             parts += [_markdown_table(table), _markdown(legend(report))]
@@ -65,7 +76,8 @@ def as_markdown(report: Report, has_plot: bool) -> str:
 
 
 def _latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
+    escaped = "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
+    return re.sub(r"-(?=-)", "-{}", escaped)  # two would become a dash
 
 
 def _latex_cell(lines: Sequence[str]) -> str:
@@ -76,7 +88,7 @@ def _latex_cell(lines: Sequence[str]) -> str:
 def as_latex(report: Report, table: Table) -> str:
     header, *rows = (" & ".join(map(_latex_cell, row)) + r" \\" for row in table.rows)
     columns = _PROSE_COLUMNS if table.name == "findings" else "l" + "c" * (len(table.rows[0]) - 1)
-    caption = [f"{table.caption}."]
+    caption = [table.caption + "." * (not table.caption.endswith((".", "?", "!")))]
     if table.name == "table":
         caption += [report.study.about, legend(report)]
     lines = [

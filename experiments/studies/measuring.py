@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
+from .cells import METRICS, Cell
 from .estimates import Estimate, as_exact, mean_of, median_of, rate_of
-from .layout import METRICS, Cell
 from .records import Results
 from .variables import Request
 
@@ -59,7 +59,7 @@ def measure(cell: Cell, results: Results, runs: Mapping[str, str]) -> Measured:
 
 
 def _seed_key(seed: int, pooled: Sequence[Request], runs: Mapping[str, str]) -> Hashable:
-    """Seeds are paired in a test if they have the same trained weights, not just the same number."""
+    """A test pairs seeds that have the same trained weights, not just the same number."""
     trainings = (each for last in pooled for each in last.lineage() if each.command == "train")
     return seed, frozenset(runs[each.key] for each in trainings)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.errors import ShowonceError
 from ...core.files import write_atomically
-from ..sweeps.runner import read_state, write_state
+from ..sweeps.state import read_state, write_state
 
 _RECORD_FILE, _HISTORY_FILE = "record.json", "study.json"
 _ALWAYS_KEPT = ("summary.json", "trials.jsonl", "clips.jsonl")
@@ -45,7 +45,7 @@ class Results:
 
     def history(self, study: str, scale: str) -> History:
         path = self.study_folder(study, scale) / _HISTORY_FILE
-        return History(**read_state(path)) if path.exists() else History()
+        return _read(History, path) if path.exists() else History()
 
     def save_history(self, study: str, scale: str, history: History) -> None:
         write_state(self.study_folder(study, scale) / _HISTORY_FILE, asdict(history))
@@ -56,7 +56,7 @@ class Results:
     def record(self, run: str | None) -> Record | None:
         if run is None or not (path := self.run_folder(run) / _RECORD_FILE).exists():
             return None
-        return Record(**read_state(path))
+        return _read(Record, path)
 
     def keep(self, run: Path, record: Record, patterns: Collection[str]) -> None:
         """The record is written last, so that it is never there without its files."""
@@ -79,6 +79,13 @@ class Results:
         if path not in self._rows:
             self._rows[path] = _read_rows(path)
         return self._rows[path]
+
+
+def _read[T](kind: type[T], path: Path) -> T:
+    try:
+        return kind(**read_state(path))
+    except TypeError as error:
+        raise ShowonceError(f"{path} is damaged: {error}.") from error
 
 
 def _read_rows(path: Path) -> list[dict[str, Any]]:

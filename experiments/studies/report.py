@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .comparing import Difference, compare, exactly
 from .estimates import EXACT
-from .findings import verdict
+from .findings import UNDECIDED, verdict
 from .layout import Finding, Place, Study
 from .measuring import measure
 from .records import Results
@@ -105,6 +105,10 @@ class Report:
         if finding.relation == "about":
             evidence.append(f"margin ±{finding.within:g}")
         found = verdict(finding.relation, finding.within, differences)
+        cells = [self.cells[at] for at in (place, *finding.others) if at in self.cells]
+        if parts := dict.fromkeys(each.gap for each in cells if each.estimate and each.gap):
+            found = UNDECIDED  # the seeds that ended may be the lucky ones
+            evidence.append(f"only {', '.join(parts)}")
         return Judged(finding.claim, found, "; ".join(evidence))
 
     def _with_interval(self, place: Place) -> str:

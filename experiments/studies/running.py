@@ -6,7 +6,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 
 from ...core.errors import ShowonceError
@@ -67,10 +67,12 @@ def run_studies(
         total, spent = len(scheduler.left), dict(command, seconds=0.0)
         for study in studies:
             history, runs = histories[study.name], plan.by_study[study.name]
-            history.runs |= {key: run.name for key, run in runs.items()}
-            history.given = {key: text for key, text in given.items() if study.file.takes(key)}
-            if not history.commands or set(runs.values()) & set(scheduler.left):
+            names = history.runs | {key: run.name for key, run in runs.items()}
+            own = {key: text for key, text in given.items() if study.file.takes(key)}
+            is_new = not history.commands or own != history.given or names != history.runs
+            if is_new or set(runs.values()) & set(scheduler.left):
                 history.commands.append(spent)
+            history.runs, history.given = names, own
 
         def save_histories() -> None:
             spent["seconds"] = round(time.monotonic() - began_s, 1)
@@ -79,7 +81,9 @@ def run_studies(
 
         save_histories()
         _say(f"{total} of {len(plan.runs)} runs are to do. Logs: {settings.out / RUNS / 'logs'}")
-        with closing(scheduler.run()) as ended:
+        with ExitStack() as stack:
+            stack.callback(save_histories)  # so that the time until a stop counts too
+            ended = stack.enter_context(closing(scheduler.run()))
             for number, (run, record) in enumerate(ended, 1):
                 seconds = sum(attempt["seconds"] for attempt in record.attempts)
                 ending = f"failed: {record.error}" if record.error else f"{seconds:.0f} s"

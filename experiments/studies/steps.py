@@ -139,6 +139,8 @@ def _planning(argv: Sequence[str]) -> Step:
 def _trials(argv: Sequence[str]) -> Step:
     from ..trial_policies import POLICY_MODELS, weights_key
 
+    if peek(argv, "rig"):  # from a config file
+        raise ShowonceError("A study's trials are simulated, so its config cannot name a rig.")
     settings = load_settings(EvaluateSettings, argv)
     content = _content(settings)
     for policy in settings.policy:

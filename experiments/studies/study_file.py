@@ -23,7 +23,7 @@ _CELL_KEYS = ADDED_UP | {"pool": bool, "exact": bool, "from": str, "unit": str, 
 _CELL_KEYS |= dict.fromkeys(("step", "value", "hits", "out_of", "by", "times", "digits"), object)
 LINE_KEYS = {"each": dict, "scales": list, "x": object, "series": object, "cells": dict}
 _PICTURE_KEYS = {"step": str, "with": dict, "settings": dict, "files": str}
-_PLOT_KEYS = {"columns": list, "x_label": str, "log_x": bool, "log_y": bool}
+_PLOT_KEYS = {"columns": list, "x_label": str, "y_label": str, "log_x": bool, "log_y": bool}
 _FINDING_KEYS = dict.fromkeys(("claim", "row", "column", "within", *RELATIONS), object)
 _TYPE_NAMES = {dict: "`key: value` pairs", list: "a list", str: "text", bool: "true or false"}
 
@@ -134,6 +134,9 @@ def _check_table(study: StudyFile) -> None:
         check_keys(f"Picture {label}", picture, required=["step", "files"])
     for label, figures in study.paper.items():
         check_keys(f"paper: {label}", figures)
+        for column, figure in figures.items():
+            if type(figure) not in (int, float, str):
+                raise ShowonceError(f"paper: {label}, {column} must be a number or text.")
     check_keys("plot", study.plot, _PLOT_KEYS)
     for number, finding in enumerate(study.findings, 1):
         check_keys(f"Finding {number}", finding, _FINDING_KEYS, ["claim", "row"])

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from ...configs.loader import flatten
@@ -51,6 +52,9 @@ class Scope:
     scale: str
     values: Mapping[str, Any] = field(default_factory=dict)  # which win over the file's
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # further, by step
+    used: set[str] = field(
+        default_factory=set
+    )  # gains the file's variables and settings that count
     _open: tuple[str, ...] = ()  # the names that are being filled in
     _needs: dict[str, Request] | None = None  # those met, while a step is filled in
 
@@ -68,6 +72,10 @@ class Scope:
             return self._meaning(alone[alone.lastindex])
         return self.label(value)
 
+    def fill_once(self, value: Any) -> Any:
+        """For what will be filled in again, when a dollar sign must stay one."""
+        return escaped(self.fill(value))
+
     def label(self, text: Any) -> str:
         def filled(found: re.Match[str]) -> str:
             return _text(self._meaning(found[found.lastindex])) if found.lastindex else "$"
@@ -79,7 +87,9 @@ class Scope:
         [(command, own)] = self.study.steps[step].items()
         needs, pairs = dict[str, Request](), list[tuple[str, str]]()
         inner = replace(self._entering(step), _needs=needs)
-        written = dict(flatten(own)) | dict(self.settings.get(step, {}))
+        further = self.settings.get(step, {})
+        written = {**dict(flatten(own)), **further}
+        self.used.update(f"{step}.{key}" for key in written if key not in further)
         for key, value in flatten(inner.fill(written)):
             if key in _SET_BY_THE_STUDY or key.partition(".")[0] in _SET_BY_THE_STUDY:
                 raise ShowonceError(f"Step {step} cannot set {key}: a study decides where it runs.")
@@ -97,6 +107,7 @@ class Scope:
     def _meaning(self, name: str) -> Any:
         study, variables = self.study, {**self.study.variables, **self.values}
         if name in variables:
+            self.used.update({name} - self.values.keys())
             return self._entering(name).fill(self._at_scale(name, variables[name]))
         require_known("The list of variables", [name], [*variables, *study.inputs, *study.steps])
         if self._needs is None:
@@ -116,8 +127,22 @@ class Scope:
         return value[self.scale]
 
 
+def combinations(lists: Mapping[str, Any], scope: Scope) -> list[dict[str, Any]]:
+    values = [as_list(scope.fill_once(each)) for each in lists.values()]
+    return [dict(zip(lists, chosen, strict=True)) for chosen in product(*values)]
+
+
 def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def escaped(value: Any) -> Any:
+    """What gives the value when it is filled in."""
+    if isinstance(value, dict):
+        return {key: escaped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(escaped, value))
+    return value.replace("$", "$$") if isinstance(value, str) else value
 
 
 def _text(value: Any) -> str:

@@ -3,7 +3,6 @@
 Giving the same list again keeps the runs that have ended, and continues those that were cut.
 """
 
-import json
 import math
 import os
 import secrets
@@ -20,7 +19,6 @@ from typing import Any, Self
 
 from ...configs.launching import Launching, Needs
 from ...core.errors import ShowonceError
-from ...core.files import write_atomically
 from ...core.machine import describe_machine
 from ...core.provenance import code_version
 from ..launching.jobs import run_jobs
@@ -29,8 +27,8 @@ from ..termination import TERMINATED_EXIT_CODE, Terminated
 from . import processes
 from .arguments import MAKE_DATA
 from .metrics import read_metrics
+from .state import read_state, write_state
 
-FORMAT_VERSION = 1
 LOGS = "logs"
 
 
@@ -111,23 +109,6 @@ def _read_record(command: Command) -> dict[str, Any]:
             f"{command.folder} holds a run with other settings. Choose another out."
         )
     return record
-
-
-def read_state(path: Path) -> dict[str, Any]:
-    try:
-        state: dict[str, Any] = json.loads(path.read_bytes())
-        version = state.pop("format_version")
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise ShowonceError(f"{path} is damaged: {error!r}. Choose another out.") from error
-    if version != FORMAT_VERSION:
-        raise ShowonceError(f"{path} has format version {version}. Upgrade showonce to read it.")
-    return state
-
-
-def write_state(path: Path, state: Mapping[str, Any]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    content = {"format_version": FORMAT_VERSION, **state}
-    write_atomically(path, json.dumps(content, indent=1).encode())
 
 
 class _Attempt:

@@ -21,12 +21,11 @@ from .runner import (
     forget_failure,
     needs_of,
     outcome_of,
-    read_state,
     run_commands,
-    write_state,
 )
 from .search import RANDOM_STARTS, bayes_shares, grid_points, point_at, random_shares
 from .settings import SweepSettings
+from .state import read_state, write_state
 from .sweep_file import SweepFile, read_sweep_file
 from .table import Row, write_ranking
 
