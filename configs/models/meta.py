@@ -29,7 +29,6 @@ class MetaSettings:
     kernel_attention: bool = True
     fusion: bool = True  # off: the answer comes from the last head alone
     answers: str = "cl"  # the head that gives the goal: cl or fcl
-    fcl_shortcut: bool = False  # the FCL head starts at its keypoints' mean, and learns a correction
     target_recognition: bool = False  # the FCL head looks where the CL head sees the target
     adapts: str = "deblocks"  # or "blocks": the blocks and heads too, as in the paper
     focus: bool = True  # the inner loss looks where the object was put; off: everywhere

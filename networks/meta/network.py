@@ -21,7 +21,6 @@ from .stem import Stem
 type Weights = dict[str, Tensor]  # those that adapt, by their names in the network
 _FOCUS_CELLS = 9
 _DENSE_WIDTH = 200
-_CL_GAIN = 4.0
 _BLOCKS = "blocks."
 
 
@@ -52,7 +51,7 @@ class MetaNetwork(LearnedNetwork):
         self.deblock_bias = nn.Parameter(
             torch.full((heads, width), -10.0 if settings.focus else -1.0)
         )
-        self.cl_kernel = nn.Parameter(torch.full((width,), _CL_GAIN))
+        self.cl_kernel = nn.Parameter(torch.full((width,), 4.0))
         self.nothing_logit = nn.Parameter(torch.full((1,), 1.0))
         self.fcl = nn.Sequential(
             nn.Linear(2 * width, _DENSE_WIDTH),
@@ -61,9 +60,6 @@ class MetaNetwork(LearnedNetwork):
             nn.ReLU(),
             nn.Linear(_DENSE_WIDTH, 2),
         )
-        if settings.fcl_shortcut:
-            for parameter in self.fcl[-1].parameters():
-                nn.init.zeros_(parameter)
         self.to(memory_format=torch.channels_last)
 
     @property
@@ -159,16 +155,11 @@ class MetaNetwork(LearnedNetwork):
         chosen = slice(None if regress_all else 1)
         fused = matrix[:, chosen].mT.flatten(1, 2) @ cells.mT
         fused = fused.view(len(cells), -1, len(kernel), *logits.shape[2:])  # (T, A, C, Q, cells)
-        if self.settings.fcl_shortcut:
-            fused = _CL_GAIN * fused  # as sharp as the CL head starts
         if self.settings.target_recognition:
             fused = fused + logits[:, chosen, None]
         keypoints = (fused.softmax(-1) @ (cell_centres(grid, fused) - 0.5)).transpose(2, 3)
         nothing = 10 * self.nothing_logit.expand(*logits.shape[:3], 1)  # scaled, to learn as fast
-        regressed = self.fcl(keypoints.flatten(3)) + 0.5
-        if self.settings.fcl_shortcut:
-            regressed = regressed + keypoints.mean(3)
-        return Answer(grid, torch.cat([logits, nothing], 3), regressed)
+        return Answer(grid, torch.cat([logits, nothing], 3), self.fcl(keypoints.flatten(3)) + 0.5)
 
     def head_logits(self, weights: Weights, features: Tensor) -> Tensor:
         """(T, Q, K, H, W): each head's term in the CL head's answer, for the first adaptation."""
