@@ -2,13 +2,14 @@
 variables:
   seeds: {paper: 5, reduced: 3, smoke: 1}
   recipe: {paper: paper, reduced: reduced, smoke: reduced}
-  meta_steps: {paper: 30000, reduced: 800, smoke: 2}
+  meta_steps: {paper: 30000, reduced: 400, smoke: 2}
   training_tasks: {paper: 1940, reduced: 2000, smoke: 8}
   test_tasks: {paper: 3200, reduced: 300, smoke: 4}
   demonstrations: {paper: 5, reduced: 2, smoke: 2}  # of each kind, in a training task
   picture_width_px: {paper: 256, reduced: 128, smoke: 128}
   picture_height_px: {paper: 192, reduced: 96, smoke: 96}
   variant: drma_daml_plus
+  head: $variant  # or cl_head
   channels: 32
   # The focus is as wide as the network, so with a focus all variants are equally wide.
   daml_channels: {paper: 64, reduced: 32, smoke: 32}
@@ -34,7 +35,7 @@ steps:
     train:
       model: meta
       preset: $recipe
-      config: configs/train/meta/baselines/$variant.yaml
+      config: [configs/train/meta/baselines/$variant.yaml, configs/train/meta/baselines/$head.yaml]
       data: $training_set
       seed: $seed
       module.network.width: $channels

@@ -8,13 +8,15 @@ cell: {step: placing, times: 100, unit: "%"}
 
 rows:
   DAML: {with: {variant: daml5, channels: $daml_channels}}
-  DAML (12 layers): {with: {variant: daml12, channels: $daml_channels}}
-  DAML (18 layers): {with: {variant: daml18, channels: $daml_channels}}
   TaR-MIL: {with: {variant: tar_mil, channels: $daml_channels}}
   RDAML: {with: {variant: rdaml, channels: $daml_channels}}
   MLMA-DAML: {with: {variant: mlma_daml}}
-  MLMA-DAML++: {with: {variant: mlma_daml_plus}}
   DRMA-DAML: {with: {variant: drma_daml}}
+  DAML + CL: {with: {variant: daml5, head: cl_head, channels: $daml_channels}}
+  DAML + CL, 12 layers: {with: {variant: daml12, head: cl_head, channels: $daml_channels}}
+  DAML + CL, 18 layers: {with: {variant: daml18, head: cl_head, channels: $daml_channels}}
+  RDAML + CL: {with: {variant: rdaml, head: cl_head, channels: $daml_channels}}
+  MLMA-DAML++: {with: {variant: mlma_daml_plus}}
   DRMA-DAML++: {with: {variant: drma_daml_plus}}
 
 columns:

@@ -9,6 +9,7 @@ rows:
   DAML: {with: {variant: daml5, channels: $daml_channels}}
   TaR-MIL: {with: {variant: tar_mil, channels: $daml_channels}}
   MLMA-DAML: {with: {variant: mlma_daml}}
+  DAML + CL: {with: {variant: daml5, head: cl_head, channels: $daml_channels}}
   MLMA-DAML++: {with: {variant: mlma_daml_plus}}
   DRMA-DAML: {with: {variant: drma_daml}}
   DRMA-DAML++: {with: {variant: drma_daml_plus}}
@@ -17,7 +18,7 @@ columns:
   Person (set 2): {value: val/set2}
   Robot (set 3): {value: val/set3}
 
-reference: DRMA-DAML
+reference: DRMA-DAML++
 findings:
   - claim: A robot's demonstration works less well than a person's
     row: DRMA-DAML++

@@ -13,6 +13,7 @@ rows:
     settings: {learner: {module.examples.domain_weights: fixed}}
   Random weights: {with: {variant: mixed_domains}}
   RDAML: {with: {variant: rdaml, channels: $daml_channels}}
+  RDAML + CL: {with: {variant: rdaml, head: cl_head, channels: $daml_channels}}
 
 columns:
   Person (set 2): {value: val/set2}
@@ -26,6 +27,7 @@ paper:
 findings:
   - {claim: Random weights beat fixed ones, row: Random weights, column: Mean, above: Fixed weights}
   - {claim: DRMA-DAML++ beats RDAML, row: Random weights, column: Mean, above: RDAML}
+  - {claim: It beats RDAML with the same head, row: Random weights, column: Mean, above: RDAML + CL}
   - claim: Training on both domains helps with a robot's demonstration
     row: Random weights
     column: Robot (set 3)

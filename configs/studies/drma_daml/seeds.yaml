@@ -9,13 +9,16 @@ cell: {step: placing, times: 100, unit: "%"}
 rows:
   MLMA-DAML: {with: {variant: mlma_daml}}
   DRMA-DAML: {with: {variant: drma_daml}}
+  MLMA-DAML++: {with: {variant: mlma_daml_plus}}
+  DRMA-DAML++: {with: {variant: drma_daml_plus}}
 
 columns:
   Set $set: {each: {set: [1, 2, 3]}, value: val/set$set}
   All: {value: val/success}
 
-reference: MLMA-DAML
+reference: MLMA-DAML++
 findings:
   - {claim: DRMA-DAML is significantly better on set 1, row: DRMA-DAML, column: Set 1, above: MLMA-DAML}
   - {claim: DRMA-DAML is significantly better on set 2, row: DRMA-DAML, column: Set 2, above: MLMA-DAML}
   - {claim: DRMA-DAML is significantly better on set 3, row: DRMA-DAML, column: Set 3, above: MLMA-DAML}
+  - {claim: DRMA-DAML++ is significantly better, row: DRMA-DAML++, column: All, above: MLMA-DAML++}

@@ -8,4 +8,4 @@ module:
   losses: {fcl: 10, fcl_on_all_things: true}
   optimiser: {learning_rate: 0.003, weight_decay: 0.05}
 loader: {batch_size: 8, shuffle_buffer: 256}
-trainer: {max_steps: 800, val_check_interval: 800, gradient_clip_val: 2.0, precision: 32-true}
+trainer: {max_steps: 400, val_check_interval: 400, gradient_clip_val: 2.0, precision: 32-true}
