@@ -18,20 +18,28 @@ from showonce.core.shards import read_manifest
 from showonce.core.video import read_frames
 from showonce.core.video_truth import CLIP_FILE, TRUTH_FILE, decode_truth
 from showonce.datamodules.samples import read_samples
+from showonce.experiments.baselines.experience import Experience
+from showonce.experiments.baselines.learning import learned_policy
+from showonce.experiments.baselines.records import read_record
+from showonce.experiments.baselines.reusing import find_learned
+from showonce.experiments.trial_settings import TrialSettings
 from showonce.networks.actions.predictor import ActionPredictor
+from showonce.networks.cloning import STATE_SIZE
 from showonce.networks.weights import load_weights
 from showonce.perception.features.precomputed import PrecomputedFeatures
 from showonce.policies.demonstration_files import load_demonstration
 from showonce.policies.meta.placer import Placer
 from showonce.policies.video.describing import decode_plan
 from showonce.robot.rig import load_rig
+from showonce.robot.robot import Observation, Sight
 from showonce.trials.log import TrialLog
 from showonce.trials.operator.starts import load_schedule
 from showonce.trials.origins import read_origin
 
 FILES = Path(__file__).with_name("files")
-V1, V2, V3 = (FILES / f"0.{minor}.0" for minor in (1, 2, 3))
+V1, V2, V3, V4 = (FILES / f"0.{minor}.0" for minor in (1, 2, 3, 4))
 SORT = V3 / "trials/demonstrations/sort"
+REACH, RRL = V4 / "trials/demonstrations/reach", V4 / "trials/learned/reach/rrl"
 
 
 def samples_in(folder):
@@ -109,6 +117,33 @@ def test_demonstration():
     assert shown.origin["task"] == "grasp"
 
 
+def test_demonstration_from_the_start():
+    from_start = load_demonstration(REACH).from_start
+    rows = np.genfromtxt(REACH / "from-start/trajectory.csv", delimiter=",")[1:]
+    assert from_start.base_T_start[:3, 3] == pytest.approx([0, 0.425, 0.45])
+    assert from_start.trajectory.bottleneck_T_tools[:, :3, 3] == pytest.approx(rows[:, 1:4])
+    assert [image.shape for image in from_start.images] == [(120, 160, 3)] * len(rows)
+
+
+def test_what_a_baseline_has_learned_is_found_and_acts():
+    shown, settings = load_demonstration(REACH), TrialSettings(["rrl"], learned=[V4 / "trials"])
+    assert find_learned("rrl", shown, settings, simulated=True) == RRL
+    record = read_record(RRL)
+    assert (record.costs.samples, record.settings["bc.width_px"]) == (24, 16)
+    policy = learned_policy("rrl", shown, settings, V4 / "trials", record.demonstration)
+    start = shown.from_start.base_T_start
+    sight = Sight(shown.from_start.images[0], start @ shown.tool_T_camera, 0)
+    assert policy.step(Observation(start, 0.085, 0, sight)).twist[2] < 0  # down, as it was shown
+
+
+def test_a_baselines_practice():
+    experience, costs = Experience(RRL / "experience"), read_record(RRL).costs
+    (episode,) = experience
+    assert experience.budget.used_s / 60 == pytest.approx(costs.collection_min, abs=0.001)
+    assert episode["states"].shape == (costs.samples + 1, STATE_SIZE)
+    assert len(episode["shares"]) == len(episode["distances"]) == costs.samples + 1
+
+
 def test_plan():
     plan = decode_plan((V2 / "plan.json").read_bytes())
     stored = json.loads((V2 / "plan.json").read_text())
@@ -126,12 +161,13 @@ def test_rig(path, version):
     assert np.allclose(camera.base_T_camera, stored["fixed_camera"]["base_T_camera"], atol=1e-4)
 
 
-@pytest.mark.parametrize(("release", "version"), [(V1, 1), (V3, 2)])
+@pytest.mark.parametrize(("release", "version"), [(V1, 1), (V3, 2), (V4, 3)])
 def test_trial_log(tmp_path, release, version):
     stored = json.loads(Path(shutil.copy(release / "trials/trials.jsonl", tmp_path)).read_text())
     (result,) = TrialLog(tmp_path).results
     assert {key: getattr(result, key) for key in stored} == stored
-    assert (result.format_version, result.verdict, result.simulated) == (version, "success", True)
+    verdict = "success" if stored["success"] else "failure"
+    assert (result.format_version, result.verdict, result.simulated) == (version, verdict, True)
 
 
 def test_an_operators_starts():
