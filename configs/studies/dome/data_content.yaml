@@ -55,4 +55,4 @@ findings:
      below: Fully randomised}
   - {claim: Textures matter least, row: No textures, column: All three,
      above: [No lights, No distractors]}
-plot: {columns: [FiLM, Concatenation, Tiling, "All three, rendered"]}
+plot: {y_label: IoU, columns: [FiLM, Concatenation, Tiling, "All three, rendered"]}

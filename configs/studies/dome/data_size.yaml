@@ -41,4 +41,4 @@ findings:
      above: "Tiling, $fewest_scenes scenes"}
   - {claim: Concatenation is best with the least data, row: "Concatenation, $fewest_scenes scenes",
      column: Real photos, above: ["FiLM, $fewest_scenes scenes", "Tiling, $fewest_scenes scenes"]}
-plot: {x_label: Training scenes, log_x: true}
+plot: {y_label: IoU, x_label: Training scenes, log_x: true}

@@ -22,7 +22,7 @@ steps:
       timeout_s: $reach_timeout_s
       video: false
 
-cell: {step: reaching, from: trials.jsonl, digits: 2}
+cell: {step: reaching, from: trials.jsonl, by: trial, digits: 2}
 
 rows:
   $mask_noise:

@@ -34,4 +34,4 @@ findings:
   - {claim: FiLM is ahead, row: FiLM, column: All photos, above: [Concatenation, Tiling]}
   - {claim: Distractors lower the IoU, row: FiLM, column: With distractors,
      below: {column: Without distractors}}
-plot: {columns: [Without distractors, With distractors, Ignoring the reference, Rendered]}
+plot: {y_label: IoU, columns: [Without distractors, With distractors, Ignoring the reference, Rendered]}

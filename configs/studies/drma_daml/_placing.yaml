@@ -9,7 +9,7 @@ variables:
   picture_width_px: {paper: 256, reduced: 128, smoke: 128}
   picture_height_px: {paper: 192, reduced: 96, smoke: 96}
   variant: drma_daml_plus
-  head: $variant  # or cl_head
+  added: $variant  # or cl_head
   channels: 32
   # The focus is as wide as the network, so with a focus all variants are equally wide.
   daml_channels: {paper: 64, reduced: 32, smoke: 32}
@@ -35,7 +35,7 @@ steps:
     train:
       model: meta
       preset: $recipe
-      config: [configs/train/meta/baselines/$variant.yaml, configs/train/meta/baselines/$head.yaml]
+      config: [configs/train/meta/baselines/$variant.yaml, configs/train/meta/baselines/$added.yaml]
       data: $training_set
       seed: $seed
       module.network.width: $channels

@@ -14,10 +14,10 @@ rows:
   RDAML: {with: {variant: rdaml, channels: $daml_channels}}
   MLMA-DAML: {with: {variant: mlma_daml}}
   DRMA-DAML: {with: {variant: drma_daml}}
-  DAML + CL: {with: {variant: daml5, head: cl_head, channels: $daml_channels}}
-  DAML + CL, 12 layers: {with: {variant: daml12, head: cl_head, channels: $daml_channels}}
-  DAML + CL, 18 layers: {with: {variant: daml18, head: cl_head, channels: $daml_channels}}
-  RDAML + CL: {with: {variant: rdaml, head: cl_head, channels: $daml_channels}}
+  DAML + CL: {with: {variant: daml5, added: cl_head, channels: $daml_channels}}
+  DAML + CL, 12 layers: {with: {variant: daml12, added: cl_head, channels: $daml_channels}}
+  DAML + CL, 18 layers: {with: {variant: daml18, added: cl_head, channels: $daml_channels}}
+  RDAML + CL: {with: {variant: rdaml, added: cl_head, channels: $daml_channels}}
   MLMA-DAML++: {with: {variant: mlma_daml_plus}}
   DRMA-DAML++: {with: {variant: drma_daml_plus}}
 
@@ -48,4 +48,4 @@ findings:
     row: DRMA-DAML++
     column: Set 1 complex
     below: {column: Set 1 plain}
-plot: {columns: [Set 1 plain, Set 1 complex, Set 2 plain, Set 2 complex, Set 3 plain, Set 3 complex]}
+plot: {y_label: Success, columns: [Set 1 plain, Set 1 complex, Set 2 plain, Set 2 complex, Set 3 plain, Set 3 complex]}

@@ -25,4 +25,4 @@ paper:
 findings:
   - {claim: Five blocks beat three, row: n = 5, column: All, above: n = 3}
   - {claim: Five blocks beat seven, row: n = 5, column: All, above: n = 7}
-plot: {x_label: Blocks}
+plot: {y_label: Success, x_label: Blocks}

@@ -12,10 +12,10 @@ rows:
   RDAML: {with: {variant: rdaml, channels: $daml_channels}}
   MLMA-DAML: {with: {variant: mlma_daml}}
   DRMA-DAML: {with: {variant: drma_daml}}
-  DAML + CL: {with: {variant: daml5, head: cl_head, channels: $daml_channels}}
-  DAML + CL, 12 layers: {with: {variant: daml12, head: cl_head, channels: $daml_channels}}
-  DAML + CL, 18 layers: {with: {variant: daml18, head: cl_head, channels: $daml_channels}}
-  RDAML + CL: {with: {variant: rdaml, head: cl_head, channels: $daml_channels}}
+  DAML + CL: {with: {variant: daml5, added: cl_head, channels: $daml_channels}}
+  DAML + CL, 12 layers: {with: {variant: daml12, added: cl_head, channels: $daml_channels}}
+  DAML + CL, 18 layers: {with: {variant: daml18, added: cl_head, channels: $daml_channels}}
+  RDAML + CL: {with: {variant: rdaml, added: cl_head, channels: $daml_channels}}
   MLMA-DAML++: {with: {variant: mlma_daml_plus}}
   DRMA-DAML++: {with: {variant: drma_daml_plus}}
 

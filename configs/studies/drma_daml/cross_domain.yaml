@@ -9,7 +9,7 @@ rows:
   DAML: {with: {variant: daml5, channels: $daml_channels}}
   TaR-MIL: {with: {variant: tar_mil, channels: $daml_channels}}
   MLMA-DAML: {with: {variant: mlma_daml}}
-  DAML + CL: {with: {variant: daml5, head: cl_head, channels: $daml_channels}}
+  DAML + CL: {with: {variant: daml5, added: cl_head, channels: $daml_channels}}
   MLMA-DAML++: {with: {variant: mlma_daml_plus}}
   DRMA-DAML: {with: {variant: drma_daml}}
   DRMA-DAML++: {with: {variant: drma_daml_plus}}

@@ -26,4 +26,4 @@ paper:
 findings:
   - {claim: Equal weights beat favouring the shallow heads, row: d = 1, column: All, above: d = 0.1}
   - {claim: Equal weights beat favouring the deep heads, row: d = 1, column: All, above: d = 10}
-plot: {x_label: Decay factor, log_x: true}
+plot: {y_label: Success, x_label: Decay factor, log_x: true}

@@ -13,7 +13,7 @@ rows:
     settings: {learner: {module.examples.domain_weights: fixed}}
   Random weights: {with: {variant: mixed_domains}}
   RDAML: {with: {variant: rdaml, channels: $daml_channels}}
-  RDAML + CL: {with: {variant: rdaml, head: cl_head, channels: $daml_channels}}
+  RDAML + CL: {with: {variant: rdaml, added: cl_head, channels: $daml_channels}}
 
 columns:
   Person (set 2): {value: val/set2}

@@ -11,7 +11,7 @@ variables:
   clip_duration_s: {paper: 20, reduced: 0, smoke: 0}
   clip_width_px: {paper: 640, reduced: 640, smoke: 320}
   clip_height_px: {paper: 480, reduced: 480, smoke: 240}
-  test_count: {paper: 24, reduced: 24, smoke: 1}
+  test_count: {paper: 24, reduced: 24, smoke: 2}
   filmed_count: {paper: 100, reduced: 1, smoke: 1}
   filmed_val_fraction: {paper: 0.04, reduced: 1, smoke: 1}
   scripted_count: {paper: 0, reduced: 500, smoke: 4}
