@@ -54,6 +54,7 @@ def taught(fake_rig, at_desk, worlds, tmp_path, monkeypatch):
 
     demo, record = tmp_path / "demo", ("Recording.", step_down)
     settings = [f"rig={fake_rig.path}", "policy=rrl", f"out={demo}", "preview.page=false"]
+    settings += ["by=keys"]
     stage = ("Stage 1.", "\n"), ("Is it the object?", "k"), record, ("Keep this stage?", "k")
     with (
         at_desk(ARM, *stage, ("Return the arm", "q\n")),

@@ -71,20 +71,22 @@ def test_a_stop_during_practice_loses_no_episode_and_no_finished_learner(tmp_pat
 
     def add_and_stop_once(experience, episode):
         add(experience, episode)
-        added.append(experience.budget.used_s)
-        if len(added) == 1:
-            raise KeyboardInterrupt
+        if experience.folder.parent.name == "rrl":
+            added.append(experience.budget.used_s)
+            if len(added) == 1:
+                raise KeyboardInterrupt
 
     monkeypatch.setattr(Experience, "add", add_and_stop_once)
-    settings = [*SMALL, "policy=bc,rrl", "rrl.episodes=2", f"out={tmp_path}"]
+    settings = [*SMALL, "policy=ctf,rrl", "rrl.episodes=3", f"out={tmp_path}"]
     with pytest.raises(KeyboardInterrupt):
         evaluate.main(settings)
-    finished = (tmp_path / "learned/reach/bc/learned.json").stat().st_mtime_ns
+    finished = (tmp_path / "learned/reach/ctf/learned.json").stat().st_mtime_ns
     evaluate.main([*settings, "resume=true"])
-    first_s, both_s = added
-    assert both_s > 2 * first_s  # the way back to the start counts too
-    assert by_policy(tmp_path)["rrl"]["collection_min"] == pytest.approx(both_s / 60, abs=0.001)
-    assert (tmp_path / "learned/reach/bc/learned.json").stat().st_mtime_ns == finished
+    first_s, second_s, all_s = added
+    assert second_s == pytest.approx(2 * first_s)  # the arm of a resumed run is at the start
+    assert all_s - second_s > first_s + 0.5  # otherwise its way back counts too
+    assert by_policy(tmp_path)["rrl"]["collection_min"] == pytest.approx(all_s / 60, abs=0.001)
+    assert (tmp_path / "learned/reach/ctf/learned.json").stat().st_mtime_ns == finished
 
 
 @pytest.mark.parametrize(
