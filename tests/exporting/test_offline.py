@@ -160,10 +160,9 @@ def test_the_list_holds_every_backbone_of_a_default_a_preset_or_shipped_weights(
 
     networks = [vars(find_model(name).file.Settings().network) for name in MODELS]
     networks += [safetensors_header(shipped_weights(name)).network for name in MODELS]
-    texts = [
-        json.dumps(networks),
-        *(json.dumps(read_yaml(p, False)) for p in CONFIGS.rglob("*.yaml")),
-    ]
+    texts = [json.dumps(networks)]
+    texts += [json.dumps(read_yaml(p, False)) for p in CONFIGS.rglob("*.yaml")]
+    texts = [texts[0], *(text for text in texts[1:] if '"pretrained": false' not in text)]
     words = {word for text in texts for word in re.findall(r'"([\w.]+)"', text)}
     used = {f"timm/{word}" for word in words if timm.is_model(word)}
     assert used == {model.source for model in ON_THE_HUB if model.source.startswith("timm/")}

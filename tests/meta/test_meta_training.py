@@ -1,6 +1,7 @@
 """Meta-training through the real commands and Lightning's loops."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from showonce.datamodules.meta_examples import MetaExamples
 from showonce.datamodules.samples import read_samples
 from showonce.experiments.hardware import HardwareSettings, make_trainer
 from showonce.experiments.train_settings import read_train_settings
+from showonce.networks.meta.goals import goals_of
 
 BASELINES = sorted((CONFIGS / "train" / "meta" / "baselines").glob("*.yaml"))
 SMALL_PAPER = [
@@ -65,8 +67,17 @@ def test_it_learns_from_either_demonstrator_and_only_by_adapting(flat_data, run,
     assert not np.array_equal(picture[128:192], picture[192:])
 
 
-def test_the_metrics_by_background_agree_with_the_predictions(flat_data, run, tmp_path):
-    """So briefly trained, the FCL head is often wrong, and the metrics differ."""
+def test_the_metrics_by_background_agree_with_the_predictions(
+    flat_data, run, tmp_path, monkeypatch
+):
+    def often_wrong(*arguments):
+        """Or all the metrics would be the same."""
+        goals = goals_of(*arguments)
+        kept = torch.rand(*goals.points.shape[:-1], 1, generator=coin) < 0.5
+        return replace(goals, points=goals.points * kept)
+
+    coin = torch.Generator().manual_seed(0)
+    monkeypatch.setattr("showonce.lightning_modules.meta.goals_of", often_wrong)
     metrics = scored(run, flat_data, tmp_path, "module.scoring.head=fcl")
     lines = (tmp_path / "predictions" / "predictions.jsonl").read_text().splitlines()
     located = np.array([json.loads(line)["located"] for line in lines])[..., :-1]

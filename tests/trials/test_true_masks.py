@@ -25,7 +25,7 @@ def run(out, *settings):
 
 
 def test_dome_h_reaches_the_bottleneck_on_true_masks_and_the_results_say_so(tmp_path, capsys):
-    (trial,) = run(tmp_path, "policy=dome_h", "sim.true_masks=perfect", "limits.turn_rad_s=0.2")
+    (trial,) = run(tmp_path, "policy=dome_h", "sim.true_masks=perfect", "limits.turn_rad_s=0.1")
     assert (trial["success"], trial["outcome"]) == (True, "completed")
     assert trial["align_s"] == pytest.approx(trial["curve"][-1][0] + 0.1)
     assert 0 < trial["limited_s"] < trial["align_s"]
