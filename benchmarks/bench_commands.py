@@ -62,6 +62,10 @@ def _sweep(inputs: Inputs, runs: int) -> list[object]:
     ]
 
 
+def _study(inputs: Inputs, trials: int) -> list[str]:
+    return ["wrist_tasks=grasp", f"gain_poses={trials}", f"gains.seed={inputs.seed}"]
+
+
 def _trials(inputs: Inputs, trials: int) -> list[str]:
     return [f"trials={trials}", f"seed={inputs.seed}"]
 
@@ -132,6 +136,7 @@ CASES = [
     _command("train model=actions", "{} videos", VIDEOS, partial(_epoch, "videos")),
     _command("train model=meta", "{} tasks", SAMPLES, partial(_epoch, "episodes")),
     _command("sweep", "{} runs", (1, 10), _sweep),
+    _command("study dome/gains scale=smoke", "{} trials a row", (1, 10), _study),
     _command(
         "evaluate model=segmenter split=train",
         "{} scenes",

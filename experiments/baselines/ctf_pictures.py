@@ -65,7 +65,7 @@ def outline_px(frame: Image, point_px: Array) -> Array:
         cv2.GC_BGD,
     ).astype(np.uint8)
     cv2.setRNGSeed(0)  # of its k-means
-    models = np.zeros((2, 1, 65))
+    models = np.zeros((1, 65)), np.zeros((1, 65))
     cv2.grabCut(frame, labels, (0, 0, 0, 0), *models, _GRABCUT_ROUNDS, cv2.GC_INIT_WITH_MASK)
     found = np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8)
     found = cv2.morphologyEx(found, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # the table's lines

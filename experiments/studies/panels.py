@@ -138,7 +138,8 @@ class Panel:
             shift, first, last = _DODGE * (index - (len(curves) - 1) / 2), ticks[0], ticks[-1]
             xs = [points[place] for place in own]
             xs = [x * (last / first) ** shift if is_log else x + (last - first) * shift for x in xs]
-            handles[name] = axes.errorbar(xs, *self._points(own), **style, **_OURS)[0]
+            values, errors = self._points(own)
+            handles[name] = axes.errorbar(xs, values, errors, **style, **_OURS)[0]
             for place, x in zip(own, xs, strict=True):
                 if (figure := self._paper(place)) is not None:
                     axes.plot(x, figure, color=style["color"], **_PAPER)

@@ -54,9 +54,9 @@ class StudyFile:
 
 
 def read_study_file(path: Path, name: str) -> StudyFile:
-    content = _with_includes(path, ())
+    content: dict[str, Any] = {"title": name} | _with_includes(path, ())
     try:
-        study = StudyFile(name, **{"title": name} | content)
+        study = StudyFile(name, **content)
         _check_steps(study)
         _check_table(study)
     except ShowonceError as error:

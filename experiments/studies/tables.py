@@ -93,7 +93,7 @@ def number_rows(report: Report) -> list[dict[str, Any]]:
         low, high = (found and found.interval) or (None, None)
         hits, total = (found and found.count) or (None, None)
         lowest, highest = (test and test.interval) or (None, None)
-        row = {"row": place[0], "column": place[1], "value": found and found.value}
+        row: dict[str, Any] = {"row": place[0], "column": place[1], "value": found and found.value}
         row |= {"unit": report.unit(place), "low": low, "high": high, "hits": hits, "out_of": total}
         row |= {"sd": found and found.spread, "n": found and len(found.units)}
         row |= {"interval": found and found.basis, "missing": measured.gap or None}

@@ -32,7 +32,6 @@ def _enter(work: Callable[[], None], log: Path, environment: dict[str, str]) -> 
     os.environ.clear()  # it is the fork server's, which may be older
     os.environ.update(environment)
     os.environ.pop("WANDB_SERVICE", None)  # or it would share the parent's W&B process
-    multiprocessing.set_start_method(None, force=True)  # loaders start as in any other process
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent sends SIGTERM, on which a run saves
     threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
