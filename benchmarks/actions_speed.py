@@ -88,9 +88,13 @@ def logit_difference(ours: ActionNetwork, theirs: Any, features: torch.Tensor) -
         ),
     ):
         _copy(target, source)
-    _, biases = zip(*map(_copy_layer, encoder.layers, theirs.encoder.encoder.layers), strict=True)
+    _, biases = zip(
+        *map(_copy_layer, encoder.layers, theirs.encoder.encoder.layers, strict=True), strict=True
+    )
     encoder.shifts.copy_(torch.stack(biases).view_as(encoder.shifts))
-    rest = zip(*map(_copy_layer, decoder.layers, theirs.decoder.module.layers), strict=True)
+    rest = zip(
+        *map(_copy_layer, decoder.layers, theirs.decoder.module.layers, strict=True), strict=True
+    )
     for parameter, parts in zip(decoder.condition.parameters(), rest, strict=True):
         parameter.copy_(torch.cat(parts))
 

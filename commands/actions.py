@@ -67,7 +67,7 @@ def _checked_files(settings: LabellingSettings) -> dict[str, Path]:
 
 
 def _feature_reader(
-    files: dict[str, Path], predictor: "ActionPredictor", backbone: Path | None
+    files: dict[str, Path], predictor: ActionPredictor, backbone: Path | None
 ) -> Callable[[Path], Array]:
     """Gives features of the kind that the weights were trained on."""
     from ..core.video import probe_clip
@@ -92,7 +92,7 @@ def _feature_reader(
     return extractor
 
 
-def _segment_lines(labels: Array, predictor: "ActionPredictor") -> Iterator[str]:
+def _segment_lines(labels: Array, predictor: ActionPredictor) -> Iterator[str]:
     for segment in segments_of(labels):
         start_s, end_s = segment.start / predictor.rate_hz, segment.end / predictor.rate_hz
         yield f"  {start_s:7.2f} to {end_s:7.2f} s  {predictor.classes[segment.label]}"

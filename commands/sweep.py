@@ -39,7 +39,7 @@ def main(argv: Sequence[str]) -> None:
         raise ShowonceError("Every run failed. Once that is mended, add retry_failed=true.")
 
 
-def _report(metric: str, row: "Row") -> None:
+def _report(metric: str, row: Row) -> None:
     value = row.outcome.metrics.get(metric, float("nan"))
     result = f"failed: {row.outcome.error}" if row.outcome.error else f"{metric} {value:.4g}"
     print(f"Run {row.name}: {result}", file=sys.stderr)

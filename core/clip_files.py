@@ -75,7 +75,7 @@ def _not_a_video(path: Path, error: av.FFmpegError) -> ShowonceError:
     try:
         with PillowImage.open(path):
             return _still_photo(path)
-    except (OSError, PillowImage.DecompressionBombError):
+    except OSError, PillowImage.DecompressionBombError:
         return ShowonceError(
             f"{path} is not a video (MP4, MOV, MKV, WebM, AVI or the like), "
             f"or is cut short. {_COPY_AGAIN}"

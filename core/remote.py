@@ -33,7 +33,7 @@ class Url:
     rest: str
 
     @staticmethod
-    def parse(text: str) -> "Url":
+    def parse(text: str) -> Url:
         """Its errors never repeat the text, which may hold a secret."""
         scheme, _, rest = text.partition("://")
         if (scheme := scheme.lower()) not in _STORES:
@@ -52,7 +52,7 @@ class Url:
     def is_web(self) -> bool:
         return self.scheme.startswith("http")
 
-    def __truediv__(self, name: str) -> "Url":
+    def __truediv__(self, name: str) -> Url:
         return Url(self.scheme, f"{self.rest}/{quote(name) if self.is_web else name}")
 
     def __str__(self) -> str:

@@ -62,7 +62,7 @@ def read_frames_at(
 
 def stream_frames(
     path: Path, clip: ClipInfo, times_s: Iterable[float], max_side_px: int | None
-) -> Generator[Image, None, None]:
+) -> Generator[Image]:
     """The frames shown at times that never decrease. Each time is taken when its frame is."""
     convert = _Converter(clip, max_side_px)
     with open_clip(path) as (container, stream):
@@ -129,7 +129,7 @@ def _decoded(container: InputContainer, stream: av.VideoStream) -> Iterator[av.V
             yield frame
 
 
-def _stamp(frame: "av.VideoFrame | av.Packet[Any]") -> int:
+def _stamp(frame: av.VideoFrame | av.Packet[Any]) -> int:
     return (frame.dts or 0) if frame.pts is None else frame.pts
 
 

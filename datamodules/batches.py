@@ -66,7 +66,7 @@ class BatchMaker(Dataset[list[Batch] | ShowonceError]):
 
     def _batches(self, group: Group) -> list[Batch]:
         samples = [read_sample(place) for place in group.places]
-        made = list(map(self._examples, samples, group.seeds))
+        made = list(map(self._examples, samples, group.seeds, strict=True))
         origins = self._origins(group, samples) if self.keyed else []
         # A training batch takes one example from each sample.
         examples = list(chain(*(zip(*made, strict=True) if self.training else made)))

@@ -25,7 +25,7 @@ class Source:
     share: float | None  # of the training examples
 
     @staticmethod
-    def parse(text: str) -> "Source":
+    def parse(text: str) -> Source:
         share = None
         if (match := _WITH_SHARE.fullmatch(text)) and not os.path.isdir(text):  # noqa: PTH112
             text, share = match[1].rstrip(), float(match[2]) / (100 if match[3] else 1)
@@ -87,7 +87,7 @@ class DataSets:
     members: tuple[DataSet, ...]
 
     @staticmethod
-    def open(data: Sequence[str], kind: str | None = None, saved: Path | None = None) -> "DataSets":
+    def open(data: Sequence[str], kind: str | None = None, saved: Path | None = None) -> DataSets:
         """With `saved`, the manifests are those that `save` wrote to that folder."""
         sources, members = parse_data(data), []
         if saved and (count := len(list(saved.glob("manifest*.json")))) not in (0, len(sources)):
@@ -104,7 +104,7 @@ class DataSets:
     def __iter__(self) -> Iterator[DataSet]:
         return iter(self.members)
 
-    def limited(self, train_samples: int | None) -> "DataSets":
+    def limited(self, train_samples: int | None) -> DataSets:
         """With only the first training samples of each, so a smaller choice is part of a larger."""
         if train_samples is None:
             return self

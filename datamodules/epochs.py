@@ -72,7 +72,7 @@ class Cut:
     per_sample: int
 
     @staticmethod
-    def of(samples: int, batch_size: int, per_sample: int, rank: int = 0, ranks: int = 1) -> "Cut":
+    def of(samples: int, batch_size: int, per_sample: int, rank: int = 0, ranks: int = 1) -> Cut:
         """All ranks get as many batches. One that has a sample more has a longer last batch."""
         stretch = range(rank * samples // ranks, (rank + 1) * samples // ranks)
         # Batch normalisation fails on a lone example, so one that is left over joins a batch.

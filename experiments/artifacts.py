@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import wandb
 
 SCHEME, SHIPPED = "wandb://", "shipped"
-_downloaded: dict[Path, "wandb.Artifact"] = {}  # by folder
+_downloaded: dict[Path, wandb.Artifact] = {}  # by folder
 
 
 def local_weights(given: str | Path, model: str) -> Path:
@@ -66,7 +66,7 @@ def _download(address: str) -> Path:
     return folder
 
 
-def use_data(run: "wandb.Run", manifests: Iterable[Manifest]) -> None:
+def use_data(run: wandb.Run, manifests: Iterable[Manifest]) -> None:
     """Records the data sets as the run's inputs. A manifest holds every shard's checksum."""
     import wandb
 
@@ -80,7 +80,7 @@ def use_data(run: "wandb.Run", manifests: Iterable[Manifest]) -> None:
             _use(run, artifact)
 
 
-def use_weights(run: "wandb.Run", model: str, given: str | Path | None) -> None:
+def use_weights(run: wandb.Run, model: str, given: str | Path | None) -> None:
     """Records the weights, if there are any, as an input of the run."""
     if given is None:
         return
@@ -91,7 +91,7 @@ def use_weights(run: "wandb.Run", model: str, given: str | Path | None) -> None:
         _use(run, _weights_artifact(model, file))
 
 
-def log_weights(run: "wandb.Run", model: str, file: Path) -> None:
+def log_weights(run: wandb.Run, model: str, file: Path) -> None:
     """Records the weights as the run's output, and their metrics as its summary.
 
     W&B would summarise by the last validation, whose weights may not be the ones that are kept.
@@ -100,7 +100,7 @@ def log_weights(run: "wandb.Run", model: str, file: Path) -> None:
     run.summary.update(read_yaml(file.with_name(RECIPE_NAME))["metrics"])
 
 
-def _weights_artifact(model: str, file: Path) -> "wandb.Artifact":
+def _weights_artifact(model: str, file: Path) -> wandb.Artifact:
     import wandb
 
     artifact = wandb.Artifact(_name(model, file), "model")
@@ -126,7 +126,7 @@ def _name(kind: str, file: Path) -> str:
     return f"{allowed}-{file_sha256(file)[:12]}"
 
 
-def _use(run: "wandb.Run", artifact: "wandb.Artifact") -> None:
+def _use(run: wandb.Run, artifact: wandb.Artifact) -> None:
     # What `use_artifact` does with a new artifact. That refuses to run offline, since it goes on
     # to wait for the server.
     if not run.disabled:

@@ -96,7 +96,7 @@ class Checkpoints(Callback):
     interval_s: float
     about: dict[str, Any]  # plain values that every checkpoint carries
     export: Export  # called whenever the module's monitored metric improves
-    team: "Team"
+    team: Team
     termination: Termination
 
     def __post_init__(self) -> None:

@@ -40,7 +40,7 @@ class TrainableModule(LightningModule):
     monitor: str  # chooses the best weights; validation metrics' names begin with "val"
     monitor_mode: str  # "min" or "max"
     network: Any  # has learned_state() and load_learned_state(state)
-    pictures: "list[Image]"  # filled during validation
+    pictures: list[Image]  # filled during validation
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Model:
 
     def data(
         self, settings: Any, sets: DataSets, loader: LoaderSettings, seed: int = 0
-    ) -> "ShardDataModule":
+    ) -> ShardDataModule:
         from ..datamodules.shards import ShardDataModule
 
         smallest = getattr(self.file, "MIN_BATCH_SIZE", 2)  # batch normalisation needs two

@@ -51,7 +51,7 @@ def _rig_for(path: Path, image: Image, name: str) -> Rig:
     return replace(rig, fixed_camera=rig.fixed_camera.at_size(width_px, height_px, name))
 
 
-def _position_m(goal: "Goal", rig: Rig | None, heights: SortSettings) -> Array | None:
+def _position_m(goal: Goal, rig: Rig | None, heights: SortSettings) -> Array | None:
     """Of the bin's foot on the table. None if there is no bin or rig, or it is off the table."""
     if goal.pixel is None or rig is None:
         return None
@@ -61,7 +61,7 @@ def _position_m(goal: "Goal", rig: Rig | None, heights: SortSettings) -> Array |
     return None if np.isnan(x_m) else np.array([x_m, y_m, rig.table_height_m])
 
 
-def _describe(goal: "Goal", position_m: Array | None) -> str:
+def _describe(goal: Goal, position_m: Array | None) -> str:
     if goal.pixel is None:
         return f"No bin matches the demonstration (confidence {goal.confidence:.2f})."
     text = "Place at pixel ({:.0f}, {:.0f})".format(*goal.pixel)
@@ -70,7 +70,7 @@ def _describe(goal: "Goal", position_m: Array | None) -> str:
     return f"{text}, with confidence {goal.confidence:.2f}."
 
 
-def _encode(goal: "Goal", position_m: Array | None, image: Image) -> bytes:
+def _encode(goal: Goal, position_m: Array | None, image: Image) -> bytes:
     content = {
         "format_version": FORMAT_VERSION,
         "found": goal.pixel is not None,
@@ -83,7 +83,7 @@ def _encode(goal: "Goal", position_m: Array | None, image: Image) -> bytes:
     return json.dumps(content, indent=2).encode()
 
 
-def _heat_picture(image: Image, goal: "Goal") -> Image:
+def _heat_picture(image: Image, goal: Goal) -> Image:
     scale = min(1, _PICTURE_PX / max(image.shape[:2]))
     height_px, width_px = (max(1, round(scale * side_px)) for side_px in image.shape[:2])
     picture = overlay_heat(resize(image, width_px, height_px), goal.heat_map)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 PROJECT = "showonce"
 _PATIENCE_S = 3.0
-_open_runs: list["wandb.Run"] = []
+_open_runs: list[wandb.Run] = []
 
 
 def is_online() -> bool:
@@ -62,7 +62,7 @@ def tracked_run(
     config: dict[str, Any],
     run_id: str | None = None,
     group: str | None = None,
-) -> Iterator["wandb.Run"]:
+) -> Iterator[wandb.Run]:
     """A run stored in `out`/wandb, and online too if the user is logged in.
 
     `run_id` continues an earlier run. W&B's own variables (WANDB_MODE, WANDB_PROJECT,
@@ -101,7 +101,7 @@ def end_service() -> None:
 
 def _start(
     out: Path, job_type: str, config: dict[str, Any], run_id: str | None, group: str | None
-) -> "wandb.Run":
+) -> wandb.Run:
     import wandb
 
     defaults, online = wandb.setup().settings, is_online()

@@ -75,7 +75,7 @@ def start_run(model: Model, settings: TrainSettings, argv: Sequence[str]) -> Non
         prepare(model, settings, argv, held)
 
 
-def _lead(process: _Process, prepared: Prepared, held: ExitStack) -> "wandb.Run | None":
+def _lead(process: _Process, prepared: Prepared, held: ExitStack) -> wandb.Run | None:
     """Trains as rank 0. Returns the open W&B run, or None if all was done before."""
     model, settings = process.model, process.settings
     out, steps_done, module = settings.out, prepared.saved.step, prepared.module
@@ -170,7 +170,7 @@ def _fit(
     trainer.fit(module, data, ckpt_path=folder / LAST if steps_done else None, weights_only=True)
 
 
-def _open_run(prepared: Prepared, held: ExitStack) -> "wandb.Run":
+def _open_run(prepared: Prepared, held: ExitStack) -> wandb.Run:
     settings, record = prepared.settings, prepared.record
     run = held.enter_context(tracked_run(settings.out, "train", asdict(settings), record.wandb_id))
     record.wandb_id, record.finished_at = run.id, None  # a sweep's agent chooses its own id

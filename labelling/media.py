@@ -96,7 +96,7 @@ class _Scrubber:
     def __init__(self, path: Path) -> None:
         self.path, self._clip = path, probe_clip(path)
         self._jpegs: OrderedDict[int, bytes] = OrderedDict()
-        self._frames: Generator[Image, None, None] | None = None
+        self._frames: Generator[Image] | None = None
         self._time_s = math.inf
 
     def jpeg(self, index: int) -> bytes:

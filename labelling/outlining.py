@@ -30,7 +30,7 @@ class Outlining:
         self._lock = threading.Lock()  # a click waits for an encoding under way
         self._encoded = lru_cache(_KEPT_PHOTOS)(self._encode)
 
-    def prepare(self, photo: str) -> "Outliner":
+    def prepare(self, photo: str) -> Outliner:
         with self._lock:
             return self._encoded(photo, self._media.path(photo).stat().st_mtime_ns)
 
@@ -39,7 +39,7 @@ class Outlining:
         with self._lock:
             self._encoded.cache_clear()
 
-    def _encode(self, photo: str, _written_ns: int) -> "Outliner":
+    def _encode(self, photo: str, _written_ns: int) -> Outliner:
         from ..networks.outliner import Outliner  # the other jobs need no torch
 
         return Outliner(resize(self._media.photo(photo).image, self._side_px, self._side_px))

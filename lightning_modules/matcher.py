@@ -39,7 +39,7 @@ class _Scene(NamedTuple):
     cues: Tensor  # (objects, 2, F)
     identities: Tensor  # (objects,): 0, unless other scenes may show the same object
 
-    def to(self, device: torch.device | str) -> "_Scene":
+    def to(self, device: torch.device | str) -> _Scene:
         return _Scene(self.cues.to(device), self.identities.to(device))
 
 
@@ -68,7 +68,7 @@ class Module(BaseModule):
             return []
         cues = self.network.cues(crops.flatten(0, 1)).unflatten(0, (-1, 2))
         counts, identities = batch["filled"].sum(1).tolist(), batch["identities"][batch["filled"]]
-        scenes = map(_Scene, cues.split(counts), torch.split(identities, counts))
+        scenes = map(_Scene, cues.split(counts), torch.split(identities, counts), strict=True)
         return [scene for scene in scenes if len(scene.cues)]
 
     def _compare(self, scenes: list[_Scene]) -> tuple[Tensor, Tensor, Tensor]:

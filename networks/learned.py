@@ -16,7 +16,7 @@ class Backbone(nn.Module):
         self.frozen = True
         self.requires_grad_(False).eval()
 
-    def train(self, mode: bool = True) -> "Backbone":
+    def train(self, mode: bool = True) -> Backbone:
         return super().train(mode and not self.frozen)
 
 

@@ -80,7 +80,7 @@ class Outliner:
 
 def _readings(output: Any) -> list[Reading]:
     logits, confidences = output.pred_masks.flatten(0, 2), output.iou_scores.flatten()
-    return list(map(Reading, logits.numpy(), confidences.tolist()))
+    return list(map(Reading, logits.numpy(), confidences.tolist(), strict=True))
 
 
 def outlines(image: Image, point_px: Array, rough: Mask) -> list[Outline]:

@@ -35,7 +35,7 @@ class Candidate:
     mask: Mask
     score: float  # 0 to 1: how likely it is the reference's object
 
-    def resized(self, shape: tuple[int, ...]) -> "Candidate":
+    def resized(self, shape: tuple[int, ...]) -> Candidate:
         return Candidate(resize_mask(self.mask, shape), self.score)
 
 

@@ -25,7 +25,7 @@ class FixedCamera:
     base_T_camera: Pose
     distortion: tuple[float, ...] = ()
 
-    def at_size(self, width_px: int, height_px: int, name: str = "The picture") -> "FixedCamera":
+    def at_size(self, width_px: int, height_px: int, name: str = "The picture") -> FixedCamera:
         """The same camera for resized pictures. Another aspect means an unknown crop."""
         x_scale, y_scale = width_px / self.width_px, height_px / self.height_px
         if abs(x_scale / y_scale - 1) > _ASPECT_TOLERANCE:

@@ -28,13 +28,13 @@ class Piece:
     friction: float | None = None  # if given, it holds whatever the piece touches
     corners_m: Array | None = None  # of a hull that is not that of `parts`
 
-    def at(self, position_m: ArrayLike, rotvec_rad: ArrayLike = (0, 0, 0)) -> "Piece":
+    def at(self, position_m: ArrayLike, rotvec_rad: ArrayLike = (0, 0, 0)) -> Piece:
         return replace(self, body_T_piece=make_pose(position_m, rotvec_rad) @ self.body_T_piece)
 
-    def with_friction(self, friction: float) -> "Piece":
+    def with_friction(self, friction: float) -> Piece:
         return replace(self, friction=friction)
 
-    def decorative(self) -> "Piece":
+    def decorative(self) -> Piece:
         return replace(self, shape=None)
 
     @property
@@ -86,14 +86,14 @@ class Body:
     mass_kg: float
     parent_T_body: Pose = field(default_factory=make_pose)
     joint: Mapping[str, Any] | None = None
-    children: Sequence["Body"] = ()
+    children: Sequence[Body] = ()
     inertia: tuple[Pose, Array] | None = None  # principal axes and moments; else the pieces'
 
-    def placed(self, parent_T_body: Pose, free: bool = False) -> "Body":
+    def placed(self, parent_T_body: Pose, free: bool = False) -> Body:
         joint = {"type": mujoco.mjtJoint.mjJNT_FREE} if free else self.joint
         return replace(self, parent_T_body=parent_T_body, joint=joint)
 
-    def tree(self) -> Iterator["Body"]:
+    def tree(self) -> Iterator[Body]:
         yield self
         for child in self.children:
             yield from child.tree()

@@ -74,7 +74,7 @@ class World:
         self.wait_until(_SETTLE_S)
         self.wait_until(_SETTLE_S + STEP_S)
 
-    def restarted(self, base_T_tool: Pose) -> "World":
+    def restarted(self, base_T_tool: Pose) -> World:
         """As it was laid out. It takes over the loaded scene, so close it in place of this one."""
         world = World(self.setup, self._layout, self._lighting, base_T_tool)
         world.scene = self.scene

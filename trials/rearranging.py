@@ -44,7 +44,9 @@ class Staging:
         for_scenario, for_room, _ = origin.setup_rng().spawn(3)
         self.origin = origin
         self.scenario = scenario = build_scenario(origin, imperfections, for_scenario)
-        props = map(Prop, (item.model for item in scenario.items), scenario.base_T_items)
+        props = map(
+            Prop, (item.model for item in scenario.items), scenario.base_T_items, strict=True
+        )
         self._table = Table(tuple(props), scenario.head.true, _EDGE_Y_M)
         self._backdrop = backdrop = random_backdrop(for_room, Assets(), self._table)
         task, lighting = (

@@ -230,7 +230,7 @@ def count_cells(results: Sequence[TrialResult]) -> list[list[str]]:
 
 def aligned(cells: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
 
 
 def format_table(results: Sequence[TrialResult]) -> str:

@@ -65,7 +65,7 @@ class MetaSettings:
     @property
     def step_rate(self) -> float:
         """A head's weight counts twice: in the inner loss, and then in the answer."""
-        effect = sum(map(mul, self.head_weights, self.answer_weights))
+        effect = sum(map(mul, self.head_weights, self.answer_weights, strict=True))
         if not self.fusion and self.adapts == "deblocks":  # every head moves the one deblock
             effect = 1.0
         return self.inner_rate / effect if self.even_step else self.inner_rate

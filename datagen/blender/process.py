@@ -36,7 +36,7 @@ class BlenderProcess:
         self._send((method, arguments))
         try:
             outcome, value = pickle.load(self._process.stdout)
-        except (EOFError, pickle.UnpicklingError):
+        except EOFError, pickle.UnpicklingError:
             raise ShowonceError(
                 f"Blender ended with status {self._process.wait()}. It may have run out of memory."
             ) from None

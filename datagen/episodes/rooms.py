@@ -54,7 +54,7 @@ class Lighting:
     lights: tuple[Light, ...]
     ambient: Colour
 
-    def varied(self, rng: Generator) -> "Lighting":
+    def varied(self, rng: Generator) -> Lighting:
         """The same lamps, brighter or dimmer, a little tinted, and from another side."""
         gain, warmth = rng.uniform(0.85, 1.4), rng.normal(0, 0.03)
         tint, turned = np.exp([warmth, 0, -warmth]), turns(2, rng.uniform(0, 2 * np.pi))

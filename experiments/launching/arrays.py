@@ -111,7 +111,7 @@ def _follow(spool: Spool, names: set[str]) -> Generator[tuple[str, Any]]:
             if is_over:
                 break
             time.sleep(min(max(_POLL_S[0], (time.monotonic() - since_s) / 20), _POLL_S[1]))
-    except (KeyboardInterrupt, SystemExit, GeneratorExit):
+    except KeyboardInterrupt, SystemExit, GeneratorExit:
         _say(
             f"The Slurm tasks go on. Continue {spool.out} to collect what they do, "
             f"or stop them with: scancel --name={spool.job_name}"

@@ -35,7 +35,7 @@ def as_plain_text(report: Report) -> str:
         if table.name != "tests":
             lines = [line for row in table.rows for line in zip_longest(*row, fillvalue="")]
             widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-            rows = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+            rows = ("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines)
             parts.append("\n".join([*([table.caption] if table.name == "table" else []), *rows]))
     return "\n\n".join(parts) or report.study.title
 

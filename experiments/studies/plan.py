@@ -21,7 +21,7 @@ class Run:
     argv: list[str]
     folder: Path
     step: Step
-    needs: list["Run"]
+    needs: list[Run]
     is_shown: bool = False  # whether a study shows its results, or only other runs need it
     shown_files: set[str] = field(default_factory=set)  # patterns
 

@@ -31,13 +31,13 @@ class Request:
     step: str
     command: str
     settings: tuple[tuple[str, str], ...]  # with placeholders
-    needs: tuple["Request", ...]
+    needs: tuple[Request, ...]
 
     @cached_property
     def key(self) -> str:
         return short_hash([self.command, sorted(self.settings, key=lambda pair: pair[0])])
 
-    def lineage(self) -> Iterator["Request"]:
+    def lineage(self) -> Iterator[Request]:
         """All that it needs, each after its own needs, and last itself."""
         for need in self.needs:
             yield from need.lineage()
@@ -58,7 +58,7 @@ class Scope:
     _open: tuple[str, ...] = ()  # the names that are being filled in
     _needs: dict[str, Request] | None = None  # those met, while a step is filled in
 
-    def with_values(self, values: Mapping[str, Any]) -> "Scope":
+    def with_values(self, values: Mapping[str, Any]) -> Scope:
         return replace(self, values={**self.values, **values})
 
     def fill(self, value: Any) -> Any:
@@ -99,7 +99,7 @@ class Scope:
                 pairs.append((key, _text(value)))
         return Request(step, command, tuple(pairs), tuple(needs.values()))
 
-    def _entering(self, name: str) -> "Scope":
+    def _entering(self, name: str) -> Scope:
         if name in self._open:
             raise ShowonceError(f"${name} refers to itself: {' → '.join([*self._open, name])}.")
         return replace(self, _open=(*self._open, name))

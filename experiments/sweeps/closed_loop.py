@@ -26,7 +26,7 @@ class ClosedLoopSettings:
         check_range("closed_loop.trials", self.trials, 0, 100_000)
 
 
-def trial_settings(model: str, settings: ClosedLoopSettings, weights: Path) -> "EvaluateSettings":
+def trial_settings(model: str, settings: ClosedLoopSettings, weights: Path) -> EvaluateSettings:
     """The evaluation of a weights file, which need not exist yet."""
     from ..evaluation_settings import EvaluateSettings
     from ..trial_policies import POLICY_MODELS, weights_key

@@ -51,7 +51,7 @@ def format_ranking(rows: Sequence[Row], metric: Metric) -> str:
         cells = [line[:-1] for line in cells]
     text = [[f"{c:.4g}" if isinstance(c, float) else str(c) for c in line] for line in cells]
     widths = [max(map(len, column)) for column in zip(*text, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in text)
+    return "\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in text)
 
 
 def write_ranking(path: Path, rows: Sequence[Row], metric: Metric) -> None:

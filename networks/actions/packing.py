@@ -29,7 +29,7 @@ class Packing:
         """(N, …) to (B, T, …), with zeros after each video's end."""
         return pad_sequence(list(packed.split_with_sizes(self.lengths)), batch_first=True)
 
-    def window(self, size: int, dilation: int) -> "Window":
+    def window(self, size: int, dilation: int) -> Window:
         key = (size, min(dilation, max(self.lengths)))  # any wider reaches no other frame either
         if key not in self._windows:
             self._windows[key] = Window(self, *key)

@@ -63,7 +63,7 @@ class KineticsFeatures:
         return self.network if digest == S3D_SHA256_START else f"{self.network}:{digest}"
 
     @cached_property
-    def _encoder(self) -> "VideoEncoder":
+    def _encoder(self) -> VideoEncoder:
         import torch
 
         from ...networks.video_encoders import S3dEncoder, XclipEncoder

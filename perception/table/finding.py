@@ -54,7 +54,7 @@ def find_objects(known: Mapping[int, KnownObject], image: Image, rig: Rig) -> Su
     return survey
 
 
-def _survey(known: Mapping[int, KnownObject], scene: "_Scene") -> Survey:
+def _survey(known: Mapping[int, KnownObject], scene: _Scene) -> Survey:
     objects, candidates = list(known.values()), scene.candidates()
     found: dict[int, Solid] = {}
     problems: dict[int, Problem] = dict.fromkeys(known, "not_found")

@@ -39,14 +39,14 @@ class Fits:
     poses: Array  # (S, V, 3): x and y in metres, and yaw
     cost: Array  # (S,): minus the log of the evidence
 
-    def ranked(self, cost: Array) -> "Fits":
+    def ranked(self, cost: Array) -> Fits:
         """With this cost in place of their own."""
         return replace(self, cost=cost).subset(np.argsort(cost))
 
-    def subset(self, rows: Array) -> "Fits":
+    def subset(self, rows: Array) -> Fits:
         return Fits(self.family[rows], self.shape[rows], self.poses[rows], self.cost[rows])
 
-    def leaders(self, per_family: int) -> "Fits":
+    def leaders(self, per_family: int) -> Fits:
         earlier = np.tril(self.family[:, None] == self.family, -1).sum(1)
         return self.subset(earlier < per_family)
 

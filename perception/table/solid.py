@@ -43,5 +43,5 @@ class Solid:
         """(N, 2): the outline in the base frame."""
         return transform_points(self.base_T_solid, np.pad(self.outline_m, ((0, 0), (0, 1))))[:, :2]
 
-    def moved_to(self, position_m: ArrayLike, yaw_rad: float) -> "Solid":
+    def moved_to(self, position_m: ArrayLike, yaw_rad: float) -> Solid:
         return replace(self, position_m=np.array(position_m, float), yaw_rad=yaw_rad)

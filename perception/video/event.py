@@ -62,18 +62,18 @@ class Event:
         frames = (self.with_frame, self.without_frame)
         return Rest(*self.rest, self.box, *frames, self.presence, self.held)
 
-    def shares_a_rest_with(self, other: "Event") -> bool:
+    def shares_a_rest_with(self, other: Event) -> bool:
         together = self.rest[0] <= other.rest[1] and other.rest[0] <= self.rest[1]
         return together and bool(nesting(self.box, other.box) > 0.6)
 
-    def is_the_same_thing_as(self, other: "Event") -> bool:
+    def is_the_same_thing_as(self, other: Event) -> bool:
         """As opposed to another thing that lies on it or under it."""
         if not self.shares_a_rest_with(other):
             return False
         alike = likeness(self.blurred_colours, other.blurred_colours)
         return bool(alike > 0.85 or (alike > 0.65 and overlaps(self.box, other.box) > 0.5))
 
-    def is_a_view_of(self, other: "Event") -> bool:
+    def is_a_view_of(self, other: Event) -> bool:
         """Whether both describe one happening."""
         if self.departs != other.departs or not self.shares_a_rest_with(other):
             return False

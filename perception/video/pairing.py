@@ -38,7 +38,7 @@ class Pair:
         bonus = np.prod([side_of(end.box) ** 0.15 * (1 + end.score / 2) for end in ends])
         return float(self.merit * bonus * 0.7**self.unconfirmed_ends)
 
-    def share_during(self, other: "Pair") -> float:
+    def share_during(self, other: Pair) -> float:
         """How much of the shorter carry falls within the other."""
         starts, ends = np.array([(p.departure.frame, p.arrival.frame) for p in (self, other)]).T
         return float((ends.min() - starts.max()) / (ends - starts).min())

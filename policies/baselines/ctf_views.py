@@ -35,7 +35,7 @@ class SmallCamera:
     size_px: tuple[int, int]  # width, height
 
     @classmethod
-    def of(cls, K: Array, image: Image) -> "SmallCamera":
+    def of(cls, K: Array, image: Image) -> SmallCamera:
         full_px = np.array(image.shape[1::-1])
         width_px, height_px = (full_px * _FRAME_PX / full_px.min()).round().astype(int).tolist()
         x, y = np.array([width_px, height_px]) / full_px

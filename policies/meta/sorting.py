@@ -41,7 +41,7 @@ class SortPolicy:
 
     def __init__(
         self,
-        place: Callable[[Image], "Goal"],
+        place: Callable[[Image], Goal],
         rig: Rig,
         gripper: GripperShape,
         limits: Limits,

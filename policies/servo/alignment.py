@@ -25,7 +25,7 @@ class Fit:
     support: Array
     in_view: Array
     fixes_turn: bool  # False for a round object, whose turn is left as it was
-    coarser: "Fit | None" = None  # of the same picture at the tracking resolution
+    coarser: Fit | None = None  # of the same picture at the tracking resolution
 
     @property
     def score(self) -> float:

@@ -36,7 +36,7 @@ def approach(offset: Offset, period_s: float) -> Array:
 def limited(velocity: Array, previous: Array, period_s: float) -> Array:
     """Scaled down as a whole, which keeps the path. It speeds up gradually and may stop at once."""
     allowed = np.minimum(_LIMITS, _speeds(previous) + _LIMITS * period_s / _RAMP_S)
-    return velocity * min(map(_share, _speeds(velocity), allowed))
+    return velocity * min(map(_share, _speeds(velocity), allowed, strict=True))
 
 
 def camera_twist(velocity: Array, base_T_camera: Pose, wanted_down: Array) -> Array:

@@ -33,7 +33,7 @@ class Warp:
         """The turn about the base's z axis that the camera still has to make."""
         return cmath.phase(self.spin)
 
-    def after(self, spin: complex, shift: complex) -> "Warp":
+    def after(self, spin: complex, shift: complex) -> Warp:
         """This warp, applied to `spin * z + shift`."""
         return Warp(self.spin * spin, self.anchor + self.spin * shift)
 

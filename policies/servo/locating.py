@@ -65,7 +65,7 @@ class Match:
 
         return max(self.options, key=worth)
 
-    def is_twin_of(self, other: "Match") -> bool:
+    def is_twin_of(self, other: Match) -> bool:
         """Whether the finder, the edges and the size all fail to tell the two apart."""
         scales = [match.likeliest(0).fit.warp.scale for match in (self, other)]
         low, high = sorted([self.edge_score, other.edge_score])

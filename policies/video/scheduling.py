@@ -153,6 +153,6 @@ class Scheduler:
         """A grid, nearest first. Only among the objects is there known to be a table."""
         known_m = np.concatenate([each.footprint_m for each in (solid, *others)])
         low_m, high_m = known_m.min(axis=0) - _MARGIN_M, known_m.max(axis=0) + _MARGIN_M
-        axes_m = map(np.arange, low_m, high_m, [_PARKING_STEP_M] * 2)
+        axes_m = map(np.arange, low_m, high_m, [_PARKING_STEP_M] * 2, strict=True)
         places_m = np.array([*product(*axes_m, [self.table_height_m])])
         return np.asarray(places_m[np.linalg.norm(places_m - solid.position_m, axis=1).argsort()])

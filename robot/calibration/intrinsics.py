@@ -49,7 +49,9 @@ def locate(lens: Lens, corners: Corners) -> Sighting:
     _, turns_rad, shifts_m, _ = cv2.solvePnPGeneric(*view, flags=cv2.SOLVEPNP_IPPE)
     starts = np.nan_to_num(turns_rad), np.nan_to_num(shifts_m)
     unplaced = Sighting(np.eye(4), np.inf)
-    return min([unplaced, *map(refined, *starts)], key=lambda sighting: sighting.error_px)
+    return min(
+        [unplaced, *map(refined, *starts, strict=True)], key=lambda sighting: sighting.error_px
+    )
 
 
 def fit_lens(views: Sequence[Corners], size_px: tuple[int, int], model: str) -> Lens:

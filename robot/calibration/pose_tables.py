@@ -128,4 +128,4 @@ def _readings(form: tuple[str, ...], values: Array) -> tuple[Rotation, dict[str,
 
 
 def _poses(positions_m: Array, rotations: Rotation) -> Array:
-    return np.array(list(map(make_pose, positions_m, rotations.as_rotvec())))
+    return np.array(list(map(make_pose, positions_m, rotations.as_rotvec(), strict=True)))

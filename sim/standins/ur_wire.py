@@ -66,7 +66,7 @@ class Rtde:
                     pending = pending[size:]
                 if not chunk:  # while time is held; the library gives up after 2.5 s of silence
                     client.send_outputs()
-        except (struct.error, IndexError):
+        except struct.error, IndexError:
             return  # a controller hangs up on a package that does not fit its recipe
         finally:
             with self.lock:

@@ -65,7 +65,7 @@ class Item:
         """Its convex hull, seen from above."""
         return shapely.LineString(self.corners_m(base_T_item)[:, :2]).convex_hull
 
-    def resting_height_m(self, item: "Item", self_T_item: Pose) -> float:
+    def resting_height_m(self, item: Item, self_T_item: Pose) -> float:
         """The z at which an upright item, lowered from above this pose, first touches this one."""
         points_m = transform_points(invert(self_T_item), self._triangles_m.reshape(-1, 3))
         outline = item.outline(np.eye(4))

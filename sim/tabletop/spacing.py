@@ -43,16 +43,16 @@ class Spot:
         corners_m = transform_points(camera_T_base, self.item.corners_m(self.base_T_item))
         return shapely.LineString(project(self.camera.K, corners_m)).convex_hull
 
-    def distance_m(self, other: "Spot") -> float:
+    def distance_m(self, other: Spot) -> float:
         return float(np.linalg.norm((self.base_T_item - other.base_T_item)[:2, 3]))
 
-    def suits(self, others: list["Spot"]) -> bool:
+    def suits(self, others: list[Spot]) -> bool:
         if any(self.outline.distance(o.outline) < max(self.gap_m, o.gap_m) for o in others):
             return False
         picture = shapely.box(0, 0, self.camera.width_px, self.camera.height_px)
         return picture.contains(self.silhouette) and not any(map(self._hides, others))
 
-    def _hides(self, other: "Spot") -> bool:
+    def _hides(self, other: Spot) -> bool:
         shared = self.silhouette.intersection(other.silhouette).area
         return bool(shared > MAX_HIDDEN * min(self.silhouette.area, other.silhouette.area))
 

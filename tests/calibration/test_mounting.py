@@ -119,7 +119,7 @@ def test_a_misread_table_is_explained(studio, tmp_path, heading, form, factors, 
     _, poses, seen = noisy_views(studio, 2)
     poses = np.linalg.inv(poses) if inverted else poses
     columns = poses[:, :3, 3], FORMS[form](Rotation.from_matrix(poses[:, :3, :3]))
-    path = table(tmp_path / "poses.csv", heading, *map(np.multiply, columns, factors))
+    path = table(tmp_path / "poses.csv", heading, *map(np.multiply, columns, factors, strict=True))
     with pytest.raises(ShowonceError, match=message):
         read = read_poses(path)
         find_mounting(read.base_T_tool, seen, BOARD, "wrist", read.misreadings)

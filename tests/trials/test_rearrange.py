@@ -81,7 +81,7 @@ def imitate(items, poses, goals, errors=(), phantoms=()):
             seen = [world.physics.pose(body_name(n)) for n in range(len(items))]
             seen[0] = seen[0] @ [*errors[len(looks) :], np.eye(4)][0]
             looks.append(image)
-            solids = dict(enumerate(map(solid, items, seen)))
+            solids = dict(enumerate(map(solid, items, seen, strict=True)))
             return Survey({key: solids.pop(key) for key in keys}, {}, (*solids.values(), *phantoms))
 
         policy = VideoImitation(wishes, find, Scheduler(GRIPPER, Limits(), 0), 10)

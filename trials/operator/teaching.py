@@ -42,7 +42,7 @@ def taught_poses(demonstration: Demonstration) -> list[Pose] | None:
     try:
         poses = np.array(demonstration.origin["base_T_bottlenecks"], float)
         return list(poses.reshape(len(demonstration.stages), 4, 4))
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return None
 
 
