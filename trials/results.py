@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.stats import binomtest
 
+from ..core.columns import aligned
 from .counts import Counts, count_rows, summed
 
 FORMAT_VERSION = 3  # 1 lacked what an operator adds; 2 the costs, counts and times of aligning
@@ -226,11 +227,6 @@ def count_cells(results: Sequence[TrialResult]) -> list[list[str]]:
         for row in count_rows(summed(result.counts for result in own))
     ]
     return cells and [["policy", "measure", "count", "share", "robot"], *cells]
-
-
-def aligned(cells: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
 
 
 def format_table(results: Sequence[TrialResult]) -> str:

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from ...configs.launching import LAUNCHING_KEYS, Needs
 from ...configs.loader import plain
+from ...core.columns import aligned
 from ...core.errors import ShowonceError
 from ...core.files import write_atomically
 from ...core.labelled_videos import KIND
@@ -24,7 +25,6 @@ from ...datamodules.samples import Place, ShardIndex
 from ...policies.video.watching import planning_predictor
 from ...trials.counts import count_metrics, count_rows, summed
 from ...trials.plan_scores import NEAR_M
-from ...trials.results import aligned
 from ..artifacts import local_weights, use_data, use_weights
 from ..evaluation_resuming import RUN_FILE, continue_run
 from ..launching.jobs import check_launcher, run_jobs

@@ -12,6 +12,7 @@ from os.path import relpath
 from typing import Any
 from urllib.parse import quote
 
+from ...core.columns import aligned
 from ...core.spreadsheets import as_text
 from .report import Report
 from .tables import FORMAT_VERSION, Table, legend, number_rows, text_tables
@@ -34,8 +35,7 @@ def as_plain_text(report: Report) -> str:
     for table in text_tables(report):
         if table.name != "tests":
             lines = [line for row in table.rows for line in zip_longest(*row, fillvalue="")]
-            widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-            rows = ("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines)
+            rows = [aligned(lines)]
             parts.append("\n".join([*([table.caption] if table.name == "table" else []), *rows]))
     return "\n\n".join(parts) or report.study.title
 

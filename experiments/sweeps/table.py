@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...core.columns import aligned
 from ...core.files import write_atomically
 from ...core.spreadsheets import as_text
 from .parameters import Point
@@ -50,8 +51,7 @@ def format_ranking(rows: Sequence[Row], metric: Metric) -> str:
     if not any(row.outcome.error for row in rows):
         cells = [line[:-1] for line in cells]
     text = [[f"{c:.4g}" if isinstance(c, float) else str(c) for c in line] for line in cells]
-    widths = [max(map(len, column)) for column in zip(*text, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in text)
+    return aligned(text)
 
 
 def write_ranking(path: Path, rows: Sequence[Row], metric: Metric) -> None:
