@@ -42,14 +42,6 @@ def _servo(given: Ingredients) -> Aligner:
     return Servo(stage.image, given.K, stage.point_px, stage.distance_m, finder=given.segmenter)
 
 
-def _bottleneck_mask(given: Ingredients) -> Mask:
-    """From the network that draws the live masks, as in the paper, so that its bias cancels."""
-    finder, mask = given.segmenter, given.segmenter.reference_mask
-    if isinstance(finder, Segmenter) and (own := finder.followed(given.stage.image, mask)).any():
-        return own
-    return mask
-
-
 def _equation_1(given: Ingredients, predict: Callable[[Image, Mask], ServoError]) -> Aligner:
     finder = given.segmenter
     if isinstance(finder, Segmenter):
@@ -65,12 +57,14 @@ def _equation_1(given: Ingredients, predict: Callable[[Image, Mask], ServoError]
 
 
 def _dome(given: Ingredients) -> Aligner:
-    mask = _bottleneck_mask(given)
+    mask = given.segmenter.reference_mask
     return _equation_1(given, ServoPredictor(given.stage.image, mask, given.weights["servoer"]))
 
 
 def _dome_h(given: Ingredients) -> Aligner:
-    return _equation_1(given, HandCraftedPredictor(_bottleneck_mask(given), given.dome.tie_iou))
+    return _equation_1(
+        given, HandCraftedPredictor(given.segmenter.reference_mask, given.dome.tie_iou)
+    )
 
 
 POLICIES = {
