@@ -7,6 +7,7 @@ metric: {name: val/segment_score, goal: maximize}
 parameters:
   model: {value: actions}
   data: {value: data/videos}
+  module.losses.temporal_smoothness: {value: true}
   module.optimiser.learning_rate: {distribution: log_uniform_values, min: 0.0003, max: 0.01}
   module.network.encoder_layers: {min: 5, max: 9}
   module.network.encoder_width: {values: [32, 48, 64]}

@@ -13,7 +13,7 @@ steps:
   detections:
     evaluate: {clips: $test_clips, reuse: $shipped_plans, detection.frames: $frames_per_clip}
 
-cell: {step: detections, from: clips.jsonl, times: 100, unit: "%", digits: 1}
+cell: {step: detections, from: clips.jsonl, by: clip, times: 100, unit: "%", digits: 1}
 
 rows:
   The paper's prompts:

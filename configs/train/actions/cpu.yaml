@@ -1,4 +1,4 @@
-# The shipped recipe, for clips of 2 to 30 s with a few dozen features of motion. Such a clip may
+# The shipped design, for clips of 2 to 30 s with a few dozen features of motion. Such a clip may
 # show one action throughout, which normalising over time would make look like any other.
 module:
   network:
@@ -14,6 +14,7 @@ module:
     label_scale: 1.0
     steps: 10
     temperature: 0.0
+  losses: {temporal_smoothness: false}  # it costs accuracy in the study human_imitation/losses
   examples: {max_stretch: 1.5, max_frames: 1000, masks: [none, none, none, all, boundaries, class]}
 loader: {batch_size: 8, shuffle_buffer: 64}
 trainer: {max_steps: 2400, val_check_interval: 600, gradient_clip_val: 1.0, precision: gpu-mixed}

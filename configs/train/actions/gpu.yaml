@@ -13,6 +13,7 @@ module:
     label_scale: 1.0
     steps: 10
     temperature: 0.0
+  losses: {temporal_smoothness: false}  # it costs accuracy in the study human_imitation/losses
   examples: {max_stretch: 1.5, max_frames: 2000, masks: [none, none, none, all, boundaries, class]}
   optimiser: {learning_rate: 0.001}
 loader: {batch_size: 32, workers: 8, shuffle_buffer: 64}
