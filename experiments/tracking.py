@@ -111,7 +111,7 @@ def _start(
         name=defaults.run_name or (None if by_agent else out.resolve().name),
         job_type=job_type,
         group=group,
-        dir=out,
+        dir=out.absolute(),  # W&B's own process may have another working folder
         config=config,
         mode="offline" if defaults.mode == "online" and not online else None,
         id=None if by_agent else run_id,

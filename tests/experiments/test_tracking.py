@@ -2,11 +2,12 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import wandb
 
-from showonce.experiments.tracking import tracked_run
+from showonce.experiments.tracking import end_service, tracked_run
 
 
 @pytest.fixture
@@ -55,3 +56,16 @@ def test_with_a_login_but_no_server_the_run_is_offline(tmp_path, monkeypatch, ca
         finally:
             wandb.teardown()
     assert "does not answer" in capsys.readouterr().err
+
+
+def test_a_relative_folder_follows_a_change_of_the_working_one(tmp_path, monkeypatch):
+    for name in "ab":  # W&B's own process stays where it began
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        with tracked_run(Path("run"), "train", {}):
+            pass
+    end_service()
+    assert [len(list(tmp_path.glob(f"{name}/run/wandb/offline-*/*.wandb"))) for name in "ab"] == [
+        1,
+        1,
+    ]

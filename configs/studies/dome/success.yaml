@@ -59,4 +59,4 @@ findings:
   - {claim: BC fails, row: bc, column: All, at_most: 10}
   - {claim: RRL fails, row: rrl, column: All, at_most: 10}
 
-plot: {y_label: Success, columns: [All]}
+plot: {y_label: Success}
