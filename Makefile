@@ -1,4 +1,5 @@
-PYTHON ?= python$(shell cat .python-version)
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 
 .PHONY: setup install demo test check bench
@@ -8,8 +9,8 @@ setup:
 
 install:
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv || { \
-	  echo "error: cannot make .venv with $(PYTHON). Install Python 3.14 with its venv module," \
-	       "or give PYTHON=/path/to/python3.14." >&2; exit 2; }
+	  echo "error: cannot make .venv with $(PYTHON). Install Python $(VERSION) with its venv module," \
+	       "or give PYTHON=/path/to/python$(VERSION)." >&2; exit 2; }
 	$(BIN)/python -m pip install --editable ".[datagen,dev]"
 	$(BIN)/python -c "from showonce.datagen.blender.environment import *; blender_python()"
 	touch .venv/ready

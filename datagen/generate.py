@@ -111,7 +111,7 @@ def generate(settings: GenerateSettings, run_jobs: Runner) -> Manifest:
     manifest.save(settings.out)
     finished = {shard.name: shard.samples for shard in manifest.shards}
     plans = [plan for plan in plans if finished.get(plan.name) != len(plan.scenes)]
-    if settings.renderer == "blender" and plans:
+    if settings.renderer == "blender" and any(plan.is_rendered for plan in plans):
         blender_python()  # here, where a person sees it installing, and not on every node
     needs, threads = _share_cores(settings, plans)
     # The size is in the name, since the last shard is other work once `count` has been raised.

@@ -37,6 +37,10 @@ class ShardPlan:
         return "val" if self.series == "val" else "train"
 
     @property
+    def is_rendered(self) -> bool:
+        return self.series != "synthetic"
+
+    @property
     def keys(self) -> list[str]:
         return [f"{self.series}-{index:08d}" for index in self.scenes]
 
@@ -76,7 +80,7 @@ def _extractor(kind: str) -> FeatureExtractor | None:
 def _samples(
     settings: GenerateSettings, assets: Assets, plan: ShardPlan, scratch: Path, threads: int
 ) -> Iterator[Sample]:
-    if isinstance(settings, VideoSettings) and plan.series == "synthetic":
+    if isinstance(settings, VideoSettings) and not plan.is_rendered:
         yield from (synthetic_sample(settings, assets, key) for key in plan.keys)
         return
     with _open_renderer(settings, scratch, threads, plan.number) as renderer:

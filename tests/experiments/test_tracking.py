@@ -65,7 +65,5 @@ def test_a_relative_folder_follows_a_change_of_the_working_one(tmp_path, monkeyp
         with tracked_run(Path("run"), "train", {}):
             pass
     end_service()
-    assert [len(list(tmp_path.glob(f"{name}/run/wandb/offline-*/*.wandb"))) for name in "ab"] == [
-        1,
-        1,
-    ]
+    for name in "ab":
+        assert len(list(tmp_path.glob(f"{name}/run/wandb/offline-*/*.wandb"))) == 1
