@@ -56,13 +56,13 @@ class Report:
             return "no interval"
         return f"[{', '.join(self.number(place, end) for end in interval)}]"
 
-    def difference_text(self, place: Place, difference: Difference) -> str:
+    def difference_lines(self, place: Place, difference: Difference) -> list[str]:
         interval, text = difference.interval, self.number(place, difference.value, "+")
         if interval is None or interval[0] != interval[1]:
             text += f" {self.span(place, interval)}"
-        if difference.p_value is not None:
-            text += f", p = {difference.p_value:.2g} ({difference.test})"
-        return text
+        if difference.p_value is None:
+            return [text]
+        return [text, f"p = {difference.p_value:.2g} ({difference.test})"]
 
     def provenance(self) -> dict[str, str]:
         """The commands, scale, hardware and time behind the numbers."""
@@ -99,7 +99,8 @@ class Report:
             if difference is None:
                 evidence.append(f"against {name}: no result")
             elif isinstance(other, tuple):
-                evidence.append(f"against {name}: {self.difference_text(place, difference)}")
+                lines = self.difference_lines(place, difference)
+                evidence.append(f"against {name}: {', '.join(lines)}")
             else:
                 evidence.append(f"{self._with_interval(place)} against {name}")
         if finding.relation == "about":

@@ -32,7 +32,7 @@ def text_tables(report: Report) -> list[Table]:
         tables.append(Table("table", study.title, [header, *rows]))
     if report.tests:
         rows = [
-            [[row], *([_test(report, (row, column))] for column in study.columns)]
+            [[row], *(_test(report, (row, column)) for column in study.columns)]
             for row in study.rows
             if row != study.reference
         ]
@@ -82,8 +82,8 @@ def _lines(report: Report, place: Place) -> list[str]:
     return lines or ["-"]
 
 
-def _test(report: Report, place: Place) -> str:
-    return report.difference_text(place, report.tests[place]) if place in report.tests else "-"
+def _test(report: Report, place: Place) -> list[str]:
+    return report.difference_lines(place, report.tests[place]) if place in report.tests else ["-"]
 
 
 def number_rows(report: Report) -> list[dict[str, Any]]:

@@ -57,6 +57,8 @@ def check_whole_report(folder):
     assert "| skill 6 | 75.0 ± 21.2<br>[-115.6, 265.6]<br>paper: 71.5 | 60.0 (12/20)<br>" in page
     assert "6 of 6 finished" in page
     assert r"75.0 $\pm$ 21.2 \\ {[}-115.6, 265.6{]} \\ paper: 71.5" in latex
+    p_value = float(lead["p_value"])  # on a line of its own, or a wide table shrinks past reading
+    assert rf"\\ p = {p_value:.2g} (paired t)" in (folder / "tests.tex").read_text()
     findings = json.loads((folder / "report.json").read_text())["findings"]
     assert [each["verdict"] for each in findings] == ["reappears", "does not reappear", "undecided"]
     assert (folder / "plot.pdf").read_bytes().startswith(b"%PDF")
