@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from showonce import evaluate, train
 from showonce.commands import inspect
@@ -91,10 +92,10 @@ def test_data_larger_than_the_cache_is_still_read(numbered_data, server, tmp_pat
     monkeypatch.setenv("SHOWONCE_CACHE_GB", str(2.5 * (folder / "train0.tar").stat().st_size / 1e9))
     module = data_module(f"{server.url}/data", shuffle_buffer=1, workers=2)
     module.verify("train")
-    assert len(copies(tmp_path)) == 2
     assert epoch(module) == epoch(data_module(folder, shuffle_buffer=1))
-    # A worker that reads ahead may have made room for a copy, and not yet written it.
-    assert len(copies(tmp_path)) in (1, 2)
+    # Workers read ahead, and hold this lock from making room for a copy until it is written.
+    with FileLock(tmp_path / "cache/showonce/shards/locks/room"):
+        assert len(copies(tmp_path)) == 2
 
 
 def test_a_damaged_copy_is_replaced_and_a_damaged_original_refused(numbered_data, server, tmp_path):
