@@ -82,7 +82,9 @@ def tracked_run(
             if isinstance(error, Terminated):
                 run.mark_preempting()
             run.finish(exit_code=1)
-        except ConnectionError:  # a scheduler's SIGTERM ends W&B's own process too
+        except Exception:
+            # A scheduler's SIGTERM ends W&B's own process too. Which error that gives depends on
+            # the moment, and none of them may replace the reason why the run ended.
             end_service()
         raise
     else:

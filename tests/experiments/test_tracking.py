@@ -2,11 +2,15 @@ import os
 import socket
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 import wandb
 
+from showonce.experiments.termination import Terminated
 from showonce.experiments.tracking import end_service, tracked_run
 
 
@@ -67,3 +71,29 @@ def test_a_relative_folder_follows_a_change_of_the_working_one(tmp_path, monkeyp
     end_service()
     for name in "ab":
         assert len(list(tmp_path.glob(f"{name}/run/wandb/offline-*/*.wandb"))) == 1
+
+
+def dies_at_once(service):
+    service.kill()
+    while service.status() != psutil.STATUS_ZOMBIE:
+        time.sleep(0.01)
+
+
+def dies_while_it_is_awaited(service):
+    service.suspend()
+    threading.Timer(0.5, service.kill).start()
+
+
+@pytest.mark.parametrize("fate", [dies_at_once, dies_while_it_is_awaited])
+@pytest.mark.parametrize("cause", [Terminated, MemoryError])
+def test_the_death_of_wandbs_process_does_not_hide_why_a_run_ended(tmp_path, fate, cause):
+    end_service()
+    before = psutil.Process().children()
+    with pytest.raises(cause), tracked_run(tmp_path / "cut", "train", {}):
+        [service] = [child for child in psutil.Process().children() if child not in before]
+        fate(service)
+        raise cause
+    with tracked_run(tmp_path / "next", "train", {}):  # with a new process
+        pass
+    end_service()
+    assert len(list(tmp_path.glob("next/wandb/offline-*/*.wandb"))) == 1
