@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import current_thread, main_thread
 
+from ..core.errors import ShowonceError
+
 TERMINATED_EXIT_CODE = 128 + signal.SIGTERM  # as a shell reports a process that SIGTERM killed
 
 
@@ -21,7 +23,7 @@ class Termination:
 
     def __init__(self) -> None:
         self.requested = False
-        self._deferred = self._interrupted = False
+        self._deferred = self._interrupted = self._raised = False
 
     @contextmanager
     def handled(self) -> Iterator[None]:
@@ -30,14 +32,16 @@ class Termination:
             return
         before = signal.signal(signal.SIGTERM, self._receive)
         try:
-            yield
+            with self._unmasked():
+                yield
         finally:
             signal.signal(signal.SIGTERM, before)
 
     @contextmanager
     def announced(self, advice: Callable[[], str]) -> Iterator[None]:
         try:
-            yield
+            with self._unmasked():
+                yield
         except Terminated:
             self.requested = True  # if another process got the signal
             print(f"Terminated. {advice()}", file=sys.stderr)
@@ -78,8 +82,9 @@ class Termination:
         self._deferred = True
         try:
             yield
-        except (RuntimeError, ConnectionError) as error:
-            if self.requested:  # a scheduler signals every process, and not all of them survive it
+        except Exception as error:
+            # A scheduler signals every process, and not all of them survive it.
+            if self.requested and not _is_for_the_user(error):
                 raise Terminated from error
             raise
         finally:
@@ -87,7 +92,23 @@ class Termination:
         if self.requested:
             raise Terminated
 
+    @contextmanager
+    def _unmasked(self) -> Iterator[None]:
+        """A library that the signal interrupts may raise an error of its own in our one's place."""
+        try:
+            yield
+        except Exception as error:
+            if self._raised:
+                raise Terminated from error
+            raise
+
     def _receive(self, *_: object) -> None:
         first, self.requested = not self.requested, True
         if first and not self._deferred:
+            self._raised = True
             raise Terminated
+
+
+def _is_for_the_user(error: Exception) -> bool:
+    """Such as a disk too full for the last checkpoint, which must not pass as a clean stop."""
+    return isinstance(error, ShowonceError | OSError) and not isinstance(error, ConnectionError)

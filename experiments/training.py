@@ -85,8 +85,8 @@ def _lead(process: _Process, prepared: Prepared, held: ExitStack) -> wandb.Run |
         process.team.from_leader(None)
         print(f"All {steps_done} steps are done. For more, raise trainer.max_steps or max_epochs.")
         unfinished = prepared.record.finished_at is None or settings.closed_loop.trials
-        return _open_run(prepared, held) if unfinished else None
-    run = _open_run(prepared, held)
+        return _open_run(process, prepared, held) if unfinished else None
+    run = _open_run(process, prepared, held)
     if not steps_done:
         use_weights(run, model.name, settings.weights)
     if not (steps_done or settings.weights) and hasattr(module, "start_from_data"):
@@ -170,12 +170,15 @@ def _fit(
     trainer.fit(module, data, ckpt_path=folder / LAST if steps_done else None, weights_only=True)
 
 
-def _open_run(prepared: Prepared, held: ExitStack) -> wandb.Run:
+def _open_run(process: _Process, prepared: Prepared, held: ExitStack) -> wandb.Run:
     settings, record = prepared.settings, prepared.record
-    run = held.enter_context(tracked_run(settings.out, "train", asdict(settings), record.wandb_id))
-    record.wandb_id, record.finished_at = run.id, None  # a sweep's agent chooses its own id
-    record.save(settings.out)
-    use_data(run, prepared.data.sets.manifests)
+    # W&B's start, if interrupted, can leave a lock held that its own thread then waits for.
+    with process.termination.deferred():
+        tracked = tracked_run(settings.out, "train", asdict(settings), record.wandb_id)
+        run = held.enter_context(tracked)
+        record.wandb_id, record.finished_at = run.id, None  # a sweep's agent chooses its own id
+        record.save(settings.out)
+        use_data(run, prepared.data.sets.manifests)
     return run
 
 
